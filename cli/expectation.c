@@ -7,16 +7,9 @@ const char *expectation_name(const Expectation *expectation) {
                                  : name_of(&verdict_names, expectation->verdict);
 }
 
-static bool has_hazard(const Report *report, HazardKind kind) {
-    for (size_t i = 0; i < report->hazards.count; i++)
-        if (report->hazards.items[i].kind == kind)
-            return true;
-    return false;
-}
-
 static bool is_met(const Expectation *expectation, bool can_prove, const Report *report) {
     if (expectation->has_kind)
-        return has_hazard(report, expectation->kind);
+        return report_has_hazard(report, expectation->kind);
     if (expectation->verdict == VERDICT_VERIFIED && report->verdict == VERDICT_NO_HAZARD_SEEN)
         return !can_prove;
     if (expectation->verdict == VERDICT_NO_HAZARD_SEEN && report->verdict == VERDICT_VERIFIED)

@@ -60,3 +60,7 @@ const char *program_line_text(const Program *program, SourceLine line) {
     pthread_mutex_unlock(&image->lock);
     return text;
 }
+
+const char *program_quote_line(const void *program, SourceLine line) {
+    return program_line_text(program, line);
+}

@@ -77,6 +77,8 @@ const Parameter *program_parameter(const Program *program, const char *name);
 SourceLine program_line(const Program *program, uintptr_t return_address);
 /* That line's text, trimmed; null if it cannot be read. */
 const char *program_line_text(const Program *program, SourceLine line);
+/* The same as a callback, for the context of program_place_namer. */
+const char *program_quote_line(const void *program, SourceLine line);
 
 /*
  * Appends the narrowest element or field that holds the place: `sig[1][3]`, `data[0][1][0].token`,

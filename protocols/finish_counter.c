@@ -34,11 +34,16 @@ CT_CHOICE(variant, "the bug to plant; early-notify: the cleaner adds its tag bef
           /* Bugs of the combine */
           no_gate,        /* signals do not wait for the clean */
           narrow_gate,    /* the gate opens for one signal only */
-          early_sum,      /* a warp sums once its own signals are in; needs 2 receivers */
-          arrival_order); /* a sum starts with whichever row came first; needs 6 ranks */
+          early_sum,      /* a warp sums once its own signals are in */
+          arrival_order); /* a sum starts with whichever row came first */
 CT_PARAM(with_combine, variant >= no_gate, 0, 1, "1: a combine follows each dispatch");
 CT_PARAM(hook, variant == late_hook, 0, 1, "1: a call only sends, and a later kernel receives");
 CT_PARAM(gpus_per_node, 1, 1, 1024, "ranks that reach each other by NVLink instead of RDMA");
+
+_Static_assert(variant < no_gate || with_combine, "this variant needs with_combine=1");
+_Static_assert(variant != no_grid_sync || !hook, "this variant needs hook=0");
+_Static_assert(variant != early_sum || receivers > 1, "this variant needs receivers=2 or more");
+_Static_assert(variant != arrival_order || ranks >= 6, "this variant needs ranks=6 or more");
 
 enum {
     TAG = 1024,

@@ -30,6 +30,13 @@ Hazard *report_add_hazard(Report *report, HazardKind kind) {
     return VECTOR_LAST(&report->hazards);
 }
 
+bool report_has_hazard(const Report *report, HazardKind kind) {
+    for (size_t i = 0; i < report->hazards.count; i++)
+        if (report->hazards.items[i].kind == kind)
+            return true;
+    return false;
+}
+
 static void set_figure(Report *report, Figure figure) {
     for (size_t i = 0; i < report->figures.count; i++) {
         if (strcmp(report->figures.items[i].key, figure.key) == 0) {

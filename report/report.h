@@ -95,6 +95,7 @@ typedef struct Report {
 
 /* Also sets the verdict. The pointer lasts until the next hazard is added. */
 Hazard *report_add_hazard(Report *report, HazardKind kind);
+bool report_has_hazard(const Report *report, HazardKind kind);
 /* `key` and `label` are literals. A key that is already there gets the new value. */
 void report_add_number(Report *report, const char *key, const char *label, FigureUnit unit,
                        double number);

@@ -19,6 +19,7 @@ struct Agent {
     bool straggles;
     uint64_t last_address;
     int64_t last_result;
+    bool was_idle;
     uint32_t calls, block_barriers, grid_barriers;
     int32_t queue;
     uint64_t bulk_end; /* just past its last bulk copy in the rank's posts */
@@ -115,7 +116,10 @@ inline void refuse(CallRecord &call, CallState state = CALL_REFUSED) {
     give_up(call, state);
 }
 
+/* A delay counts as progress, so a stuck loop of polls must have none. */
 inline void pause(const CallRecord &call, uint64_t point) {
+    if (self().was_idle)
+        return;
     if (uint64_t delay = delay_at(&ct_world.delays, self().key, self().straggles, call.line, point))
         spin_for(delay);
 }
@@ -137,7 +141,8 @@ inline void begin(CallRecord &call) {
 __noinline__ int64_t finish(CallRecord &call) {
     Agent &agent = self();
     record(call, CALL_DONE);
-    if (!call_is_idle(&call, agent.last_address, agent.last_result))
+    agent.was_idle = call_is_idle(&call, agent.last_address, agent.last_result);
+    if (!agent.was_idle)
         show_progress();
     agent.last_address = call.address;
     agent.last_result = call.result;

@@ -32,7 +32,10 @@ Work *host_work(HostThread *thread, const CallRecord *call, const Request *reque
     return work_create(thread->run, call, request, key, advance);
 }
 
+/* A delay counts as progress, so a stuck loop of polls must have none. */
 static void pause_at(HostThread *thread, uintptr_t site, uint64_t point) {
+    if (thread->was_idle)
+        return;
     const Run *run = thread->run;
     uint64_t line = site - run->program->image_begin;
     bool straggles =
@@ -88,8 +91,10 @@ static bool found_nothing(const CallRecord *call) {
 /* A loop of fruitless polls is slowed down, so that it does not flood the trace. */
 static void finish_call(HostThread *thread, CallRecord *call) {
     const CallRecords *earlier = &thread->records;
-    if (found_nothing(call) || (earlier->count && call_is_idle(call, VECTOR_LAST(earlier)->address,
-                                                               VECTOR_LAST(earlier)->result)))
+    const CallRecord *last = earlier->count ? VECTOR_LAST(earlier) : NULL;
+    thread->was_idle =
+        found_nothing(call) || (last && call_is_idle(call, last->address, last->result));
+    if (thread->was_idle)
         rest_briefly();
     else
         run_show_progress(thread->run);

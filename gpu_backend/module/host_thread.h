@@ -24,7 +24,7 @@ typedef struct HostThread {
     int32_t queue;
     CallRecords records;
     uintptr_t stack_end;
-    bool holds_lock, is_joined;
+    bool holds_lock, is_joined, was_idle;
 
     atomic_bool ready, ended;
     atomic_uint_fast64_t polls; /* how often it has found that it must wait on */

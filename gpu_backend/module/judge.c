@@ -4,23 +4,13 @@
 #include "report/narrate.h"
 
 Hazard *judge_add_hazard(Judge *judge, HazardKind kind) {
-    for (size_t i = 0; i < judge->report->hazards.count; i++)
-        if (judge->report->hazards.items[i].kind == kind)
-            return NULL;
-    return report_add_hazard(judge->report, kind);
-}
-
-static void name_place(const void *program, Place place, Text *text) {
-    program_name_place(program, place, text);
-}
-
-static const char *line_text(const void *program, SourceLine line) {
-    return program_line_text(program, line);
+    return report_has_hazard(judge->report, kind) ? NULL : report_add_hazard(judge->report, kind);
 }
 
 Moment judge_narrate(Judge *judge, const Recording *recording, const Event *event,
                      const char *kernel) {
-    Narrator narrator = {&judge->report->pool, {name_place, recording->run->program}, line_text};
+    Narrator narrator = {&judge->report->pool, program_place_namer(recording->run->program),
+                         program_quote_line};
     return narrate_event(&narrator, event, kernel);
 }
 

@@ -16,8 +16,9 @@ typedef enum Judgement {
 
 typedef struct Judge {
     Report *report;
-    uint64_t run_number; /* from 1 */
-    Map outputs;         /* indices into first_outputs */
+    uint64_t run_number;  /* from 1 */
+    uint64_t outputs_run; /* the latest run whose outputs were judged, or 0 */
+    Map outputs;          /* indices into first_outputs */
     VECTOR(struct FirstOutput) first_outputs;
 } Judge;
 

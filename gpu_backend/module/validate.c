@@ -1,5 +1,6 @@
 #include "gpu_backend/module/validate.h"
 
+#include "base/range.h"
 #include "program/collective.h"
 
 #include <inttypes.h>
@@ -51,20 +52,16 @@ static bool is_in_reach(const Check *check, const char *role, uint64_t address) 
             refuse(check, role, "is device memory, which a host thread cannot touch"));
 }
 
-static bool lies_within(uint64_t address, uint64_t size, uint64_t begin, uint64_t end) {
-    return address >= begin && address <= end && size <= end - address;
-}
-
 static bool is_constant(const Check *check, uint64_t address, uint64_t size) {
     const Program *program = check->storage->gpu->program;
-    return lies_within(address, size, program->image_begin, program->image_end);
+    return bytes_lie_within(address, size, program->image_begin, program->image_end);
 }
 
 /* A source may be a constant too. A warp's stack is out of the host's sight. */
 static bool is_local(const Check *check, uint64_t address, uint64_t size, bool is_read) {
     if (check->origin.kind == CALLER_KERNEL)
         return address && storage_is_local(check->storage, address);
-    return lies_within(address, size, check->origin.stack_begin, check->origin.stack_end) ||
+    return bytes_lie_within(address, size, check->origin.stack_begin, check->origin.stack_end) ||
            (is_read && is_constant(check, address, size));
 }
 

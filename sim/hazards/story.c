@@ -2,13 +2,10 @@
 
 #include "base/paths.h"
 
-static const char *line_text(const void *program, SourceLine line) {
-    return program_line_text(program, line);
-}
-
 void story_of_schedule(Story *story, Machine *machine, const MachineOptions *options,
                        const Schedule *schedule, Pool *pool) {
-    *story = (Story){.narrator = {pool, program_place_namer(machine_program(machine)), line_text}};
+    *story = (Story){
+        .narrator = {pool, program_place_namer(machine_program(machine)), program_quote_line}};
     findings_of_schedule(&story->findings, machine, options, schedule, &story->log);
     causality_build(&story->causality, &story->log);
 }

@@ -244,6 +244,13 @@ class FaultsTest(HardwareTest):
         }
         self.expect_faults("deadlock", words)
 
+    def test_long_delays_do_not_hide_a_stuck_poll(self) -> None:
+        for path, variant in ((FAULTS, "polling"), (HOST_FAULTS, "query-loop")):
+            with self.subTest(variant):
+                limits = ("--runs", "3", "--max-delay", "5ms", "--time-limit", "10", *IMPATIENT)
+                report = self.expect("hazard", "gpu", path, *settings(variant=variant), *limits)
+                self.assertEqual((kinds(report), report["failed_runs"]), (["deadlock"], 3))
+
     def test_hangs_of_streams_and_messages(self) -> None:
         words = {
             "head-to-head": "to receive word[0]",
@@ -291,7 +298,8 @@ class FaultsTest(HardwareTest):
         self.expect_faults("assertion", words)
 
     def test_outputs_that_differ(self) -> None:
-        self.expect_faults("nondeterminism", {"chosen-output": "pick[0]"}, runs=5)
+        words = {"chosen-output": "has other bits", "rare-output": "is missing"}
+        self.expect_faults("nondeterminism", words, runs=8)
 
     def test_crashes_leave_the_gpu_usable(self) -> None:
         for variant in ("kernel-crash", "host-overflow"):

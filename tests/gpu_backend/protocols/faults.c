@@ -6,8 +6,8 @@ CT_PROTOCOL("faults that must end in a report");
 CT_PARAM(ranks, 2, 1, 16, "ranks");
 CT_CHOICE(variant, "the fault", none, lost_signal, polling, kernel_loop, kernel_crash, kernel_check,
           bad_order, bad_peer, bad_peer_address, put_overrun, atomic_overrun, local_nbi, host_call,
-          chosen_output, poison, host_wait, host_barrier, host_loop, host_crash, host_overflow,
-          host_check, host_touch, host_atomic, bad_stream, kernel_call);
+          chosen_output, rare_output, poison, host_wait, host_barrier, host_loop, host_crash,
+          host_overflow, host_check, host_touch, host_atomic, bad_stream, kernel_call);
 
 CT_BUFFER(word, int[4]);
 CT_BUFFER(fresh, unsigned[1], .uninitialized = true);
@@ -45,6 +45,8 @@ static void misbehave(int zero) {
         ct_device_sync(); /* host-call */
     if (variant == chosen_output)
         ct_output("pick", 0, ct_choose(1000)); /* chosen-output */
+    if (variant == rare_output && ct_choose(2))
+        ct_output("rare", 0, 1); /* rare-output */
     if (variant == poison)
         ct_assert(*fresh == 0, "uninitialized memory is not zero"); /* poison */
 }
