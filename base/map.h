@@ -20,6 +20,11 @@ static inline bool key_equal(Key left, Key right) {
     return left.high == right.high && left.low == right.low;
 }
 
+/* Sums stand for sets: the order of the terms does not show. */
+static inline Key key_add(Key left, Key right) {
+    return (Key){left.high + right.high, left.low + right.low};
+}
+
 Key key_of_bytes(const void *bytes, size_t size);
 
 /* Null when absent. Pointers to values last until the next insertion. */

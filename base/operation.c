@@ -164,13 +164,21 @@ bool value_satisfies(ct_type type, int64_t value, ct_compare compare, int64_t op
     return false;
 }
 
+double value_as_real(ct_type type, int64_t bits) {
+    if (type == CT_F32_)
+        return (double)float_of(bits);
+    if (type != CT_F64_)
+        return type == CT_U64_ ? (double)(uint64_t)bits : (double)value_wrap(type, bits);
+    double value = 0;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
 void value_describe(Text *text, ct_type type, int64_t bits) {
     if (type == CT_F32_) {
-        text_append(text, "%.9g (0x%08" PRIx32 ")", (double)float_of(bits), (uint32_t)bits);
+        text_append(text, "%.9g (0x%08" PRIx32 ")", value_as_real(type, bits), (uint32_t)bits);
     } else if (type == CT_F64_) {
-        double value = 0;
-        memcpy(&value, &bits, sizeof value);
-        text_append(text, "%.17g (0x%016" PRIx64 ")", value, (uint64_t)bits);
+        text_append(text, "%.17g (0x%016" PRIx64 ")", value_as_real(type, bits), (uint64_t)bits);
     } else if (type == CT_U64_) {
         text_append(text, "%" PRIu64, (uint64_t)bits);
     } else {

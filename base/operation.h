@@ -182,6 +182,7 @@ int value_named(const Names *names, const char *name);
  */
 size_t type_size(ct_type type);
 int64_t value_wrap(ct_type type, int64_t bits);
+double value_as_real(ct_type type, int64_t bits);
 int64_t value_add(ct_type type, int64_t left, int64_t right);
 /* For integer types: whether `value compare operand` holds. */
 bool value_satisfies(ct_type type, int64_t value, ct_compare compare, int64_t operand);

@@ -1,10 +1,13 @@
 #include "sim/explore/check.h"
 #include "cli/output.h"
 
+/* Those that mean nothing where a recording fixes the execution. */
+#define SEARCH_FLAGS (FLAG_BIT(FLAG_SAMPLE) | FLAG_BIT(FLAG_OUTCOMES))
+
 static void check(Job *job) {
     const Options *given = &job->options;
     if (job->target.kind == TARGET_TRACE && job->trace.header.origin == ORIGIN_GPU &&
-        !options_refuse(given, FLAG_BIT(FLAG_SAMPLE), "a trace from gpu", &job->report->error)) {
+        !options_refuse(given, SEARCH_FLAGS, "a trace from gpu", &job->report->error)) {
         report_fail(job->report, &job->report->error);
         return;
     }
@@ -13,6 +16,7 @@ static void check(Job *job) {
                             .max_steps = given->max_steps,
                             .samples = given->samples,
                             .seed = given->seed,
+                            .lists_outcomes = options_have(given, FLAG_OUTCOMES),
                             .wants_clean_log = given->output != NULL};
     if (job->target.kind == TARGET_TRACE)
         check_trace(job->program, &job->trace, &options, job->report, &job->log);
@@ -44,7 +48,7 @@ const Command check_command = {
                  {"check my_protocol.c --fabric ordered", "your own file, on another fabric"},
                  {"check finish-counter -p ranks=16 --sample 10", "try some schedules, not all"},
                  {"check run.jsonl --protocol my_protocol.c", "check a recorded run"}},
-    .flags = RUN_FLAGS | SETUP_FLAGS | FLAG_BIT(FLAG_PROTOCOL) | FLAG_BIT(FLAG_SAMPLE) |
+    .flags = RUN_FLAGS | SETUP_FLAGS | SEARCH_FLAGS | FLAG_BIT(FLAG_PROTOCOL) |
              FLAG_BIT(FLAG_SEED) | FLAG_BIT(FLAG_MAX_EXECUTIONS) | FLAG_BIT(FLAG_MAX_STEPS),
     .run = run,
 };

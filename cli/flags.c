@@ -14,6 +14,7 @@ const FlagInfo flag_table[FLAG_COUNT] = {
     [FLAG_PROTOCOL] = {"--protocol", NULL, "FILE",
                        .help = "a trace's protocol, if that is not bundled"},
     [FLAG_SAMPLE] = {"--sample", NULL, "N", .help = "run N random schedules, not all; no proof"},
+    [FLAG_OUTCOMES] = {"--outcomes", NULL, NULL, .help = "list every distinct set of outputs"},
     [FLAG_RUNS] = {"--runs", NULL, "N", .help = "how many times to run",
                    .fallback = GPU_DEFAULT_RUNS, .fallback_unit = ""},
     [FLAG_MAX_DELAY] = {"--max-delay", NULL, "DURATION", .help = "longest random delay; 0 for none",

@@ -11,6 +11,7 @@ typedef enum Flag {
     FLAG_PLATFORM,
     FLAG_PROTOCOL,
     FLAG_SAMPLE,
+    FLAG_OUTCOMES,
     FLAG_RUNS,
     FLAG_MAX_DELAY,
     FLAG_TIMEOUT,

@@ -176,7 +176,8 @@ static void read_entry_points(Program *program) {
     program->main = host->enter;
 }
 
-static bool settings_are_valid(const ct_protocol_descriptor *declared, Error *error) {
+static bool settings_are_valid(const ct_protocol_descriptor *declared, int32_t ranks,
+                               Error *error) {
     if (declared->fabric != CT_UNORDERED && declared->fabric != CT_ORDERED)
         return error_set(error, "the .fabric is neither CT_UNORDERED nor CT_ORDERED");
     if (declared->sends > CT_RENDEZVOUS)
@@ -187,6 +188,9 @@ static bool settings_are_valid(const ct_protocol_descriptor *declared, Error *er
         return error_set(error,
                          ".multiprocessors (1..%d) and .warps_per_multiprocessor go together",
                          MOST_MULTIPROCESSORS);
+    int first = declared->symmetric.first;
+    if (first < 0 || declared->symmetric.count < 0 || declared->symmetric.count > ranks - first)
+        return error_set(error, ".symmetric = {first, count} names ranks outside 0..%d", ranks - 1);
     return true;
 }
 
@@ -202,7 +206,10 @@ static bool read_protocol(Program *program, Error *error) {
     program->serial_streams = declared->serial_streams;
     program->multiprocessors = declared->multiprocessors;
     program->warps_per_multiprocessor = declared->warps_per_multiprocessor;
-    return settings_are_valid(declared, error) || blame(program, "protocol", "", error);
+    program->first_symmetric = declared->symmetric.first;
+    program->symmetric_count = declared->symmetric.count;
+    return settings_are_valid(declared, program->ranks, error) ||
+           blame(program, "protocol", "", error);
 }
 
 bool declarations_read_rest(Program *program, Error *error) {

@@ -49,6 +49,7 @@ typedef struct Program {
     ct_sends sends;
     bool serial_streams;
     int32_t multiprocessors, warps_per_multiprocessor; /* both 0 for no limit */
+    int32_t first_symmetric, symmetric_count;          /* ranks declared interchangeable */
     /* All in order of declaration. */
     VECTOR(Parameter) parameters;
     VECTOR(Buffer) buffers;

@@ -2,6 +2,7 @@
 #include "report/report.h"
 
 #include "base/json.h"
+#include "report/outcomes.h"
 
 #include <errno.h>
 #include <math.h>
@@ -107,6 +108,7 @@ static void write_findings(Json *json, const Report *report) {
     for (size_t i = 0; i < report->hazards.count; i++)
         write_hazard(json, &report->hazards.items[i]);
     json_end_array(json);
+    write_outcomes(json, report);
     for (size_t i = 0; i < report->figures.count; i++)
         write_figure(json, &report->figures.items[i]);
     write_strings(json, "assumptions", report->assumptions.items, report->assumptions.count);

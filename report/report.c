@@ -108,6 +108,9 @@ void report_free(Report *report) {
         VECTOR_FREE(&hazard->steps);
         VECTOR_FREE(&hazard->consequences);
     }
+    for (size_t i = 0; i < report->outcomes.count; i++)
+        VECTOR_FREE(&report->outcomes.items[i]);
+    VECTOR_FREE(&report->outcomes);
     VECTOR_FREE(&report->parameters);
     VECTOR_FREE(&report->hazards);
     VECTOR_FREE(&report->figures);

@@ -71,6 +71,16 @@ typedef struct ReportParameter {
     bool is_number;
 } ReportParameter;
 
+typedef struct ReportOutput {
+    const char *name;
+    int32_t rank, index;
+    ct_type type;
+    int64_t bits;
+} ReportOutput;
+
+/* The outputs of one execution. */
+typedef VECTOR(ReportOutput) ReportOutcome;
+
 /* A zeroed Report is empty. */
 typedef struct Report {
     Verdict verdict;
@@ -81,6 +91,8 @@ typedef struct Report {
     VECTOR(ReportParameter) parameters;
     const char *summary; /* one line after the verdict: what was done, or how far it got */
     VECTOR(Hazard) hazards;
+    bool lists_outcomes, outcomes_are_complete;
+    VECTOR(ReportOutcome) outcomes;
     VECTOR(Figure) figures;
     VECTOR(const char *) assumptions; /* what a clean verdict rests on */
     VECTOR(const char *) notes;

@@ -4,6 +4,7 @@
 #include "base/paths.h"
 #include "base/units.h"
 #include "report/hazard_text.h"
+#include "report/outcomes.h"
 
 #include <math.h>
 
@@ -151,6 +152,7 @@ void report_print_text(const Report *report, FILE *stream) {
     else
         print_heading(&page, report);
     print_hazards(&page, report);
+    print_outcomes(&page, report);
     if (has_findings)
         print_rows(&page, report);
     if (!report_has_failed(report) && report->verdict != VERDICT_HAZARD)

@@ -1,78 +1,27 @@
 #include "sim/explore/check.h"
 
+#include "sim/explore/judge.h"
 #include "sim/explore/verdict.h"
 #include "sim/hazards/diagnose.h"
 #include "sim/hazards/findings.h"
 #include "sim/hazards/reference.h"
-
-/* A failed check or a hang often comes from a race that a neighbouring schedule shows. */
-enum { STEPS_SPENT_ON_THE_CAUSE = 50000 };
-
-/* Looks for a bad execution, or one whose outputs are new. */
-typedef struct Judge {
-    SearchLimits *limits;
-    Schedule first, suspect;
-    Outputs first_outputs, outputs;
-    uint64_t first_pass;
-    bool has_first, has_suspect, outputs_differ;
-} Judge;
-
-static void copy_schedule(Schedule *copy, const Schedule *schedule) {
-    copy->count = 0;
-    for (size_t i = 0; i < schedule->count; i++)
-        VECTOR_PUSH(copy, schedule->items[i]);
-}
-
-static bool has_new_outputs(Judge *judge, const Execution *execution) {
-    /* Two executions of one pass part at a real choice, which is what the report should show. */
-    if (!judge->has_first || judge->first_pass != execution->pass) {
-        judge->has_first = true;
-        judge->first_pass = execution->pass;
-        outputs_copy_sorted(execution->machine, &judge->first_outputs);
-        copy_schedule(&judge->first, execution->trail);
-        return false;
-    }
-    const Output *differing[2];
-    outputs_copy_sorted(execution->machine, &judge->outputs);
-    return outputs_differ(&judge->first_outputs, &judge->outputs, differing);
-}
-
-static bool judge_execution(void *context, const Execution *execution) {
-    Judge *judge = context;
-    bool is_clean = !execution->has_fault && machine_finished(execution->machine);
-    if (judge->has_suspect ? execution->has_race : !is_clean || has_new_outputs(judge, execution)) {
-        judge->has_suspect = true;
-        judge->outputs_differ = is_clean;
-        judge->limits->steps = execution->steps + STEPS_SPENT_ON_THE_CAUSE;
-        copy_schedule(&judge->suspect, execution->trail);
-    }
-    return !execution->has_race && !machine_halted(execution->machine) &&
-           !(judge->has_suspect && execution->steps > judge->limits->steps);
-}
-
-static void judge_free(Judge *judge) {
-    VECTOR_FREE(&judge->first);
-    VECTOR_FREE(&judge->suspect);
-    VECTOR_FREE(&judge->first_outputs);
-    VECTOR_FREE(&judge->outputs);
-    judge->limits->steps = 0;
-    *judge = (Judge){.limits = judge->limits};
-}
 
 /*
  * Sequentially consistent fences all conflict with each other. Treated as acq_rel they do not, and
  * allow no fewer executions, so their order is explored only if that finds something.
  */
 static SearchResult search(Machine *machine, const CheckOptions *options, SearchPlan *plan) {
-    plan->machine.orders_sc_fences = options->samples > 0;
+    plan->machine.orders_sc_fences = options->samples || options->lists_outcomes;
     if (options->samples)
         return search_samples(machine, plan, options->samples, options->seed);
     SearchResult result = search_all(machine, plan);
-    plan->machine.orders_sc_fences = true;
     const Judge *judge = plan->context;
-    if (!judge->has_suspect || !machine_reliances(machine)->uses_sc_fences)
+    bool may_be_spurious = !plan->machine.orders_sc_fences && judge->suspicion &&
+                           machine_reliances(machine)->uses_sc_fences;
+    plan->machine.orders_sc_fences = true;
+    if (!may_be_spurious)
         return result;
-    judge_free(plan->context);
+    judge_clear(plan->context);
     return search_all(machine, plan);
 }
 
@@ -93,6 +42,15 @@ static void report_clean(Report *report, const CheckOptions *options, const Sear
                     executions, steps);
 }
 
+static void list_outcomes(Report *report, const CheckOptions *options, const SearchResult *result,
+                          Judge *judge) {
+    bool saw_all = result->end == SEARCH_EXHAUSTED && !options->samples;
+    outcomes_report(&judge->outcomes, saw_all && !judge->saw_plain_race, report);
+    if (saw_all && judge->saw_plain_race)
+        report_note(report, "racing plain accesses are not tried in every order; declare their "
+                            "buffer .waived to list those outcomes too");
+}
+
 static void log_reference(Machine *machine, const MachineOptions *options, EventLog *log) {
     Schedule trail = {0};
     machine_restart(machine, options, &(Observer){.log = log});
@@ -102,20 +60,20 @@ static void log_reference(Machine *machine, const MachineOptions *options, Event
 
 static void check_machine(Machine *machine, const CheckOptions *options, Report *report,
                           EventLog *log) {
-    Judge judge = {0};
+    Judge judge = {.lists_outcomes = options->lists_outcomes};
     SearchPlan plan = {.machine.max_steps = options->max_steps,
                        .limits = limits_of(options),
                        .context = &judge,
                        .visit = judge_execution};
     judge.limits = &plan.limits;
     SearchResult result = search(machine, options, &plan);
-    bool is_clean = result.end == SEARCH_EXHAUSTED && !judge.has_suspect;
+    bool is_clean = result.end == SEARCH_EXHAUSTED && !judge.suspicion;
     report_search_figures(report, &result);
     if (is_clean)
         report_clean(report, options, &result);
-    else if (!judge.has_suspect)
+    else if (!judge.suspicion)
         report_cut_short(report, &result);
-    else if (judge.outputs_differ)
+    else if (judge.suspicion == SUSPECT_OUTPUTS)
         diagnose_difference(machine, &judge.first, &judge.suspect, &plan.machine, report, log);
     else
         diagnose(machine, &judge.suspect, &(DiagnoseOptions){plan.machine, .seek_harm = true},
@@ -124,7 +82,9 @@ static void check_machine(Machine *machine, const CheckOptions *options, Report 
         log_reference(machine, &plan.machine, log);
     if (report->verdict != VERDICT_HAZARD)
         report_assumptions(report, machine);
-    judge_free(&judge);
+    if (options->lists_outcomes && !report_has_failed(report))
+        list_outcomes(report, options, &result, &judge);
+    judge_clear(&judge);
 }
 
 void check_program(const Program *program, const CheckOptions *options, Report *report,

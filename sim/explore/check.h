@@ -13,6 +13,7 @@ typedef struct CheckOptions {
     uint64_t max_steps; /* in one execution */
     uint64_t samples;   /* run this many random schedules instead of all */
     uint64_t seed;
+    bool lists_outcomes;
     bool wants_clean_log; /* log an execution even when there is no hazard */
 } CheckOptions;
 

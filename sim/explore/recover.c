@@ -88,9 +88,7 @@ static bool visit(void *context, const Execution *execution) {
     if (!execution->has_fault && execution->calls < recovery->calls)
         return true;
     recovery->is_complete = execution->calls == recovery->calls;
-    recovery->schedule.count = 0;
-    for (size_t i = 0; i < execution->trail->count; i++)
-        VECTOR_PUSH(&recovery->schedule, execution->trail->items[i]);
+    schedule_copy(&recovery->schedule, execution->trail);
     /* Agents that the hardware stopped early go on, so that a real hang ends as a deadlock. */
     machine_allow_futile_polls(execution->machine, false);
     run_reference(execution->machine, &recovery->schedule);
@@ -103,7 +101,11 @@ bool recover_schedule(Machine *machine, const Trace *trace, const MachineOptions
                       SearchLimits limits, Recovery *recovery, Error *error) {
     *recovery = (Recovery){0};
     Recording recording = {.machine = machine, .trace = trace, .recovery = recovery};
-    SearchPlan plan = {*options, limits, &(Guide){&recording, allows}, &recording, visit};
+    SearchPlan plan = {.machine = *options,
+                       .limits = limits,
+                       .guide = &(Guide){&recording, allows},
+                       .context = &recording,
+                       .visit = visit};
     bool is_valid = index_calls(&recording, error);
     if (is_valid)
         recovery->search = search_all(machine, &plan);

@@ -16,7 +16,7 @@
 typedef struct Execution {
     Machine *machine;
     const Schedule *trail;
-    bool has_fault, has_race;
+    bool has_fault, has_race, has_plain_race;
     uint64_t steps; /* of the whole search so far */
     uint64_t calls; /* of protocol.h, that have returned */
     uint64_t pass;  /* how often the search has started over */
@@ -25,6 +25,12 @@ typedef struct Execution {
 static inline void execution_note_fault(Execution *execution, const Fault *fault) {
     execution->has_fault = true;
     execution->has_race |= fault->kind == FAULT_RACE;
+    execution->has_plain_race |=
+        fault->kind == FAULT_RACE && !(fault->earlier.is_atomic && fault->access.is_atomic);
+}
+
+static inline bool execution_is_clean(const Execution *execution) {
+    return !execution->has_fault && machine_finished(execution->machine);
 }
 
 /* Narrows the search to some executions. */

@@ -1,5 +1,11 @@
 #include "sim/hazards/reference.h"
 
+void schedule_copy(Schedule *copy, const Schedule *schedule) {
+    copy->count = 0;
+    for (size_t i = 0; i < schedule->count; i++)
+        VECTOR_PUSH(copy, schedule->items[i]);
+}
+
 void take_step(Machine *machine, Schedule *trail, Step step) {
     VECTOR_PUSH(trail, step);
     machine_take(machine, step);

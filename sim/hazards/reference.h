@@ -5,6 +5,7 @@
 #include "sim/machine/machine.h"
 
 /* Takes the step and appends it to the trail. */
+void schedule_copy(Schedule *copy, const Schedule *schedule);
 void take_step(Machine *machine, Schedule *trail, Step step);
 /* The same for the actor's natural choice. False if the actor has no step. */
 bool take_natural_step(Machine *machine, Schedule *trail, ActorId actor);

@@ -20,6 +20,9 @@ typedef struct {
     ct_sends sends;
     bool serial_streams;
     int multiprocessors, warps_per_multiprocessor;
+    struct {
+        int first, count;
+    } symmetric;
 } ct_protocol_descriptor;
 
 typedef struct {
