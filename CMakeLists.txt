@@ -33,12 +33,16 @@ crosstalk_library(report report USES traces)
 crosstalk_library(machine sim/machine USES program traces ${BOOST_CONTEXT})
 crosstalk_library(hazards sim/hazards USES machine report)
 crosstalk_library(explore sim/explore USES hazards)
+crosstalk_library(mutate sim/mutate USES explore)
 set_source_files_properties(base/paths.c PROPERTIES
   COMPILE_DEFINITIONS CROSSTALK_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 # These run on an agent's stack, which is copied in and out behind the sanitizers' back.
 set_source_files_properties(program/api.c program/api_cuda.c program/api_messages.c
   sim/machine/hooks.c PROPERTIES
   COMPILE_OPTIONS -fno-sanitize=all)
+# sim/machine/weakening.c follows their frames, to tell the callers of a protocol's helper apart.
+set_property(SOURCE program/api.c program/api_cuda.c program/api_messages.c
+  APPEND PROPERTY COMPILE_OPTIONS -fno-omit-frame-pointer)
 
 foreach(folder sim/timing gpu_backend cli)
   if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)

@@ -44,8 +44,8 @@ typedef struct Command {
 /* Those that pick a protocol's form. A trace has fixed them already. */
 #define SETUP_FLAGS (FLAG_BIT(FLAG_PARAM) | FLAG_BIT(FLAG_FABRIC))
 
-extern const Command check_command, sim_command, gpu_command, replay_command, list_command,
-    new_command, help_command;
+extern const Command check_command, sim_command, gpu_command, replay_command, mutate_command,
+    list_command, new_command, help_command;
 
 /* Ends with null. */
 extern const Command *const all_commands[];

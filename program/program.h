@@ -57,6 +57,7 @@ typedef struct Program {
     VECTOR(const char *) defines;                 /* the -D options that fix the parameters */
     void (*main)(void);
     uintptr_t image_begin, image_end; /* the loaded code and constants */
+    const struct Mutation *mutation;  /* null, unless the caller sets it: sim/machine/weakening.h */
     Pool pool;
     struct Image *image;
 } Program;

@@ -3,6 +3,7 @@
 
 #include "base/json.h"
 #include "report/outcomes.h"
+#include "report/weakenings.h"
 
 #include <errno.h>
 #include <math.h>
@@ -109,6 +110,7 @@ static void write_findings(Json *json, const Report *report) {
         write_hazard(json, &report->hazards.items[i]);
     json_end_array(json);
     write_outcomes(json, report);
+    write_weakenings(json, report);
     for (size_t i = 0; i < report->figures.count; i++)
         write_figure(json, &report->figures.items[i]);
     write_strings(json, "assumptions", report->assumptions.items, report->assumptions.count);

@@ -113,6 +113,8 @@ void report_free(Report *report) {
     VECTOR_FREE(&report->outcomes);
     VECTOR_FREE(&report->parameters);
     VECTOR_FREE(&report->hazards);
+    VECTOR_FREE(&report->weakenings);
+    VECTOR_FREE(&report->unreached);
     VECTOR_FREE(&report->figures);
     VECTOR_FREE(&report->assumptions);
     VECTOR_FREE(&report->notes);

@@ -81,6 +81,33 @@ typedef struct ReportOutput {
 /* The outputs of one execution. */
 typedef VECTOR(ReportOutput) ReportOutcome;
 
+typedef enum Change { CHANGE_DROP, CHANGE_RELAX, CHANGE_NARROW } Change;
+typedef enum Need { NEED_UNDECIDED, NEED_NEEDED, NEED_NOT_NEEDED, NEED_COUNT } Need;
+
+/* One call made weaker, and whether what that takes away is needed. */
+typedef struct ReportWeakening {
+    SourceLine line;
+    const char *code; /* may be null */
+    const char *call; /* "ct_fence" */
+    Operation op;
+    int position; /* from 1, among such calls on the line; 0 if there is no other */
+    /* The call is weakened only when it is reached through these lines, innermost first. */
+    bool is_for_one_route;
+    const SourceLine *callers;
+    size_t caller_count;
+    Change change;
+    unsigned from, to; /* orders or scopes */
+    Need need;
+    HazardKind hazard; /* if needed */
+    /* That hazard's summary, why it is undecided, or what more must be assumed; else null. */
+    const char *reason;
+} ReportWeakening;
+
+typedef struct UnreachedCall {
+    SourceLine line;
+    const char *call;
+} UnreachedCall;
+
 /* A zeroed Report is empty. */
 typedef struct Report {
     Verdict verdict;
@@ -93,6 +120,9 @@ typedef struct Report {
     VECTOR(Hazard) hazards;
     bool lists_outcomes, outcomes_are_complete;
     VECTOR(ReportOutcome) outcomes;
+    bool lists_weakenings;
+    VECTOR(ReportWeakening) weakenings; /* those of one line are together */
+    VECTOR(UnreachedCall) unreached;
     VECTOR(Figure) figures;
     VECTOR(const char *) assumptions; /* what a clean verdict rests on */
     VECTOR(const char *) notes;

@@ -5,6 +5,7 @@
 #include "base/units.h"
 #include "report/hazard_text.h"
 #include "report/outcomes.h"
+#include "report/weakenings.h"
 
 #include <math.h>
 
@@ -153,6 +154,7 @@ void report_print_text(const Report *report, FILE *stream) {
         print_heading(&page, report);
     print_hazards(&page, report);
     print_outcomes(&page, report);
+    print_weakenings(&page, report);
     if (has_findings)
         print_rows(&page, report);
     if (!report_has_failed(report) && report->verdict != VERDICT_HAZARD)

@@ -11,6 +11,7 @@
 #include "sim/machine/rules.h"
 #include "sim/machine/spin.h"
 #include "sim/machine/streams.h"
+#include "sim/machine/weakening.h"
 
 /* Plain accesses run back to back, but not so many that a loop of them starves the others. */
 enum { LONGEST_PLAIN_STREAK = 1024 };
@@ -50,7 +51,7 @@ static Caller caller_of(const Machine *machine, const Agent *agent) {
     return (Caller){kind, agent->name.rank, machine->program->ranks};
 }
 
-static void admit(Machine *machine, Agent *agent) {
+static void admit(Machine *machine, Agent *agent, const Request *submitted) {
     Request *request = &agent->request;
     text_clear(&machine->reason);
     if ((request->op == OP_FAIL || request->op == OP_OUTPUT) &&
@@ -61,8 +62,11 @@ static void admit(Machine *machine, Agent *agent) {
         /* Whatever describes the fault looks these up by number. */
         *request = (Request){.op = OP_FAIL, .site = request->site};
         stop_agent(machine, agent, FAULT_MISUSE, NULL, "%s", text_string(&machine->reason));
-    } else if (rule_for(request->op)->admit) {
-        rule_for(request->op)->admit(machine, agent);
+    } else {
+        if (machine->program->mutation)
+            mutate_request(machine->program, request, submitted, agent->name.kind == AGENT_WARP);
+        if (rule_for(request->op)->admit)
+            rule_for(request->op)->admit(machine, agent);
     }
 }
 
@@ -95,7 +99,7 @@ static bool run_on(Machine *machine, Agent *agent, int64_t result) {
             agent->blocks = (int32_t)agent->request.launch->blocks;
             agent->warps = (int32_t)agent->request.launch->warps;
         }
-        admit(machine, agent);
+        admit(machine, agent, pause.request);
         spin_before_step(machine, agent);
     } else if (pause.kind == PAUSE_RETURNED) {
         agent->request = (Request){

@@ -1,0 +1,1 @@
+crosstalk_python_tests(mutate FILES mutate_test.py)
