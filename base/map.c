@@ -1,7 +1,6 @@
 #include "base/map.h"
 
 #include "base/memory.h"
-#include "base/random.h"
 
 #include <stdlib.h>
 #include <xxhash.h>

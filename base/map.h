@@ -2,6 +2,8 @@
 #ifndef BASE_MAP_H
 #define BASE_MAP_H
 
+#include "base/random.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -23,6 +25,10 @@ static inline bool key_equal(Key left, Key right) {
 /* Sums stand for sets: the order of the terms does not show. */
 static inline Key key_add(Key left, Key right) {
     return (Key){left.high + right.high, left.low + right.low};
+}
+
+static inline Key key_of_word(uint64_t word) {
+    return (Key){mix_bits(word + 0x9e3779b97f4a7c15U), mix_bits(~word * 0xd1342543de82ef95U)};
 }
 
 Key key_of_bytes(const void *bytes, size_t size);

@@ -9,8 +9,6 @@
 /* The guard below is wide so that a huge frame cannot step over it. */
 enum { GUARD_BELOW = 64 << 20, GUARD_ABOVE = 1 << 20 };
 enum { MAPPED_BYTES = GUARD_BELOW + STACK_BYTES + GUARD_ABOVE };
-/* More than the hooks use below the protocol's own frames. */
-enum { HOOK_FRAME_BYTES = 512 };
 
 static Heap *state_heap;
 static Coroutine *resident;
@@ -74,6 +72,7 @@ void coroutine_enter(Coroutine *coroutine) {
     coroutines_flush();
     if (coroutine->context)
         memcpy(coroutine->context, coroutine->saved, coroutine->saved_size);
+    coroutine->has_saved_hash = false;
     resident = coroutine;
 }
 
@@ -122,9 +121,13 @@ void coroutine_release(Coroutine *coroutine) {
     *coroutine = (Coroutine){0};
 }
 
-Key coroutine_hash(const Coroutine *coroutine) {
-    return key_of_bytes(resident == coroutine ? coroutine->context : coroutine->saved,
-                        live_size(coroutine));
+Key coroutine_hash(Coroutine *coroutine) {
+    if (resident == coroutine)
+        return key_of_bytes(coroutine->context, live_size(coroutine));
+    if (!coroutine->has_saved_hash)
+        coroutine->saved_hash = key_of_bytes(coroutine->saved, live_size(coroutine));
+    coroutine->has_saved_hash = true;
+    return coroutine->saved_hash;
 }
 
 bool is_on_agent_stack(uintptr_t address, size_t size) {

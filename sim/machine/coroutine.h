@@ -15,6 +15,8 @@ typedef struct Coroutine {
     void *context; /* its stack pointer; null until it first runs */
     unsigned char *saved;
     uint32_t saved_size;
+    bool has_saved_hash;
+    Key saved_hash;
 } Coroutine;
 
 /* Where the ranks' buffers are, for ct_peer. */
@@ -69,7 +71,7 @@ void coroutine_enter(Coroutine *coroutine);
 /* Hands over the result of the last request and runs to the next pause. */
 Pause coroutine_run(Coroutine *coroutine, const Role *role, int64_t result);
 void coroutine_release(Coroutine *coroutine);
-Key coroutine_hash(const Coroutine *coroutine);
+Key coroutine_hash(Coroutine *coroutine);
 
 bool is_on_agent_stack(uintptr_t address, size_t size);
 

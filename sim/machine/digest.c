@@ -1,45 +1,107 @@
 #include "sim/machine/digest.h"
 
 #include "base/memory.h"
-#include "base/vector.h"
 
-typedef VECTOR(uint32_t) Ticks;
+enum { KEY_WORDS = 2, RECENT_VIEWS = 256, DEEPEST_SETS = 4 };
 
-typedef struct SlotTicks {
-    Ticks epochs;       /* sorted and distinct */
-    Ticks cuts;         /* the same */
-    Ticks class_starts; /* the first tick of each run of epochs that no cut divides */
-} SlotTicks;
+/* The epochs of one slot. A run of them that no view cuts through is a class. */
+typedef struct Slot {
+    VECTOR(uint32_t) ticks; /* sorted and distinct */
+    size_t first_class;     /* in `classes` */
+} Slot;
 
-struct Digest {
-    bool is_collecting;
-    uint32_t slot_count;
-    VECTOR(SlotTicks) slots;
-    VECTOR(uint64_t) words;
-};
+typedef struct EpochGap {
+    size_t position;
+    Epoch epoch;
+} EpochGap;
+
+/* Views that differ only in their own tick share the work on their clock. */
+typedef struct SharedClock {
+    View view;
+    Key key;
+} SharedClock;
+
+typedef struct ViewGap {
+    size_t position;
+    Epoch own;
+    uint32_t clock;
+} ViewGap;
+
+typedef enum MarkKind { BEGIN_SET, END_MEMBER, END_SET } MarkKind;
+
+typedef struct Mark {
+    size_t position;
+    MarkKind kind;
+} Mark;
+
+typedef struct DigestNotes {
+    VECTOR(Slot) slots;
+    VECTOR(uint32_t) live_slots; /* those with an epoch, in order */
+    VECTOR(EpochGap) epochs;
+    VECTOR(ViewGap) views;
+    VECTOR(SharedClock) clocks;
+    uint32_t recent_clocks[RECENT_VIEWS]; /* by address; an entry may be out of date */
+    VECTOR(Mark) marks;
+    /* For each slot and each count of its epochs: whether a view ends there, later the class. */
+    VECTOR(uint32_t) classes;
+    VECTOR(uint32_t) rows; /* for each clock and live slot, an index into `classes` */
+} Notes;
 
 Digest *digest_create(void) {
-    return allocate(1, sizeof(Digest));
+    Digest *digest = allocate(1, sizeof *digest);
+    digest->notes = allocate(1, sizeof(Notes));
+    return digest;
 }
 
 void digest_free(Digest *digest) {
     if (!digest)
         return;
-    for (size_t i = 0; i < digest->slots.count; i++) {
-        VECTOR_FREE(&digest->slots.items[i].epochs);
-        VECTOR_FREE(&digest->slots.items[i].cuts);
-        VECTOR_FREE(&digest->slots.items[i].class_starts);
-    }
-    VECTOR_FREE(&digest->slots);
-    VECTOR_FREE(&digest->words);
+    Notes *notes = digest->notes;
+    for (size_t i = 0; i < notes->slots.capacity; i++)
+        VECTOR_FREE(&notes->slots.items[i].ticks);
+    VECTOR_FREE(&notes->slots);
+    VECTOR_FREE(&notes->live_slots);
+    VECTOR_FREE(&notes->epochs);
+    VECTOR_FREE(&notes->views);
+    VECTOR_FREE(&notes->clocks);
+    VECTOR_FREE(&notes->marks);
+    VECTOR_FREE(&notes->classes);
+    VECTOR_FREE(&notes->rows);
+    VECTOR_FREE(&digest->tape);
+    free(notes);
     free(digest);
 }
 
-static size_t count_up_to(const Ticks *ticks, uint32_t tick) {
+void digest_begin(Digest *digest, uint32_t slots) {
+    Notes *notes = digest->notes;
+    while (notes->slots.capacity <= slots) {
+        size_t old = notes->slots.capacity;
+        notes->slots.items = vector_grow(notes->slots.items, &notes->slots.capacity, sizeof(Slot));
+        memset(&notes->slots.items[old], 0, (notes->slots.capacity - old) * sizeof(Slot));
+    }
+    notes->slots.count = (size_t)slots + 1;
+    for (size_t i = 0; i < notes->slots.count; i++)
+        notes->slots.items[i].ticks.count = 0;
+    digest->tape.count = notes->epochs.count = notes->views.count = notes->clocks.count = 0;
+    notes->marks.count = notes->live_slots.count = notes->classes.count = notes->rows.count = 0;
+}
+
+void digest_bytes(Digest *digest, const void *bytes, size_t size) {
+    int64_t words[KEY_WORDS] = {0};
+    DIGEST_NUMBERS(digest, (int64_t)size);
+    if (size > sizeof words) {
+        digest_key(digest, key_of_bytes(bytes, size));
+    } else if (size) {
+        memcpy(words, bytes, size);
+        digest_numbers(digest, words, KEY_WORDS);
+    }
+}
+
+static size_t epochs_up_to(const Slot *slot, uint32_t tick) {
     size_t low = 0;
-    for (size_t high = ticks->count; low < high;) {
+    for (size_t high = slot->ticks.count; low < high;) {
         size_t middle = (low + high) / 2;
-        if (ticks->items[middle] <= tick)
+        if (slot->ticks.items[middle] <= tick)
             low = middle + 1;
         else
             high = middle;
@@ -47,101 +109,175 @@ static size_t count_up_to(const Ticks *ticks, uint32_t tick) {
     return low;
 }
 
-static void insert_tick(Ticks *ticks, uint32_t tick) {
-    size_t position = count_up_to(ticks, tick);
-    if (!tick || (position && ticks->items[position - 1] == tick))
-        return;
-    VECTOR_PUSH(ticks, tick);
-    memmove(&ticks->items[position + 1], &ticks->items[position],
-            (ticks->count - 1 - position) * sizeof tick);
-    ticks->items[position] = tick;
-}
-
-static void find_classes(SlotTicks *slot) {
-    size_t cuts_below = SIZE_MAX;
-    for (size_t i = 0; i < slot->epochs.count; i++) {
-        size_t cuts = count_up_to(&slot->cuts, slot->epochs.items[i] - 1);
-        if (cuts != cuts_below)
-            VECTOR_PUSH(&slot->class_starts, slot->epochs.items[i]);
-        cuts_below = cuts;
-    }
-}
-
-Key digest_run(Digest *digest, uint32_t slots, void (*walk)(Digest *digest, void *context),
-               void *context) {
-    digest->slot_count = slots + 1;
-    while (digest->slots.count < digest->slot_count)
-        VECTOR_PUSH(&digest->slots, (SlotTicks){0});
-    for (uint32_t i = 0; i < digest->slot_count; i++) {
-        SlotTicks *slot = &digest->slots.items[i];
-        slot->epochs.count = slot->cuts.count = slot->class_starts.count = 0;
-    }
-    digest->words.count = 0;
-    digest->is_collecting = true;
-    walk(digest, context);
-    for (uint32_t i = 0; i < digest->slot_count; i++)
-        find_classes(&digest->slots.items[i]);
-    digest->is_collecting = false;
-    walk(digest, context);
-    return key_of_bytes(digest->words.items, digest->words.count * sizeof(uint64_t));
-}
-
-void digest_number(Digest *digest, uint64_t number) {
-    if (!digest->is_collecting)
-        VECTOR_PUSH(&digest->words, number);
-}
-
-static void digest_key(Digest *digest, Key key) {
-    digest_number(digest, key.high);
-    digest_number(digest, key.low);
-}
-
-void digest_bytes(Digest *digest, const void *bytes, size_t size) {
-    if (!digest->is_collecting)
-        digest_key(digest, key_of_bytes(bytes, size));
-}
-
-static uint64_t ranked(const Digest *digest, uint32_t slot, uint32_t tick) {
-    return (uint64_t)slot << 32 | count_up_to(&digest->slots.items[slot].class_starts, tick);
-}
-
 void digest_epoch(Digest *digest, Epoch epoch) {
-    if (digest->is_collecting)
-        insert_tick(&digest->slots.items[epoch.slot].epochs, epoch.tick);
-    else
-        digest_number(digest, ranked(digest, epoch.slot, epoch.tick));
-}
-
-void digest_view(Digest *digest, const View *view) {
-    for (uint32_t slot = 1; !view_is_empty(view) && slot < digest->slot_count; slot++) {
-        uint32_t tick = view_tick(view, slot);
-        if (!tick)
-            continue;
-        if (digest->is_collecting) {
-            insert_tick(&digest->slots.items[slot].cuts, tick);
-            continue;
-        }
-        uint64_t rank = ranked(digest, slot, tick);
-        if ((uint32_t)rank)
-            digest_number(digest, rank);
-    }
-    digest_number(digest, view_is_empty(view));
-}
-
-DigestSet digest_begin_set(const Digest *digest) {
-    return (DigestSet){.start = digest->words.count};
-}
-
-void digest_end_member(Digest *digest, DigestSet *set) {
-    if (digest->words.count == set->start)
+    DIGEST_NUMBERS(digest, (int64_t)epoch.slot << 32);
+    if (!epoch.tick)
         return;
-    Key key = key_of_bytes(&digest->words.items[set->start],
-                           (digest->words.count - set->start) * sizeof(uint64_t));
-    set->sum.high += key.high;
-    set->sum.low += key.low;
-    digest->words.count = set->start;
+    VECTOR_PUSH(&digest->notes->epochs, (EpochGap){digest->tape.count - 1, epoch});
+    Slot *slot = &digest->notes->slots.items[epoch.slot];
+    size_t position = epochs_up_to(slot, epoch.tick);
+    if (position && slot->ticks.items[position - 1] == epoch.tick)
+        return;
+    VECTOR_PUSH(&slot->ticks, epoch.tick);
+    for (size_t i = slot->ticks.count - 1; i > position; i--)
+        slot->ticks.items[i] = slot->ticks.items[i - 1];
+    slot->ticks.items[position] = epoch.tick;
 }
 
-void digest_end_set(Digest *digest, const DigestSet *set) {
-    digest_key(digest, set->sum);
+void digest_filled_view(Digest *digest, const View *view) {
+    Notes *notes = digest->notes;
+    uint32_t *recent =
+        &notes->recent_clocks[((uintptr_t)view->clock / sizeof(Key) + view->own.slot) %
+                              RECENT_VIEWS];
+    if (*recent >= notes->clocks.count || notes->clocks.items[*recent].view.clock != view->clock ||
+        notes->clocks.items[*recent].view.own.slot != view->own.slot) {
+        *recent = (uint32_t)notes->clocks.count;
+        VECTOR_PUSH(&notes->clocks, (SharedClock){.view = {view->clock, {view->own.slot, 0}}});
+    }
+    VECTOR_PUSH(&notes->views, (ViewGap){digest->tape.count, view->own, *recent});
+    digest_key(digest, (Key){0});
+}
+
+static void add_mark(Digest *digest, MarkKind kind) {
+    VECTOR_PUSH(&digest->notes->marks, (Mark){digest->tape.count, kind});
+}
+
+void digest_begin_set(Digest *digest) {
+    add_mark(digest, BEGIN_SET);
+}
+
+void digest_end_member(Digest *digest) {
+    if (digest->tape.count > VECTOR_LAST(&digest->notes->marks)->position)
+        add_mark(digest, END_MEMBER);
+}
+
+/* The words make room for the sum, so that folding can work in place. */
+void digest_end_set(Digest *digest) {
+    Notes *notes = digest->notes;
+    if (VECTOR_LAST(&notes->marks)->kind == BEGIN_SET)
+        notes->marks.count--;
+    else
+        add_mark(digest, END_SET);
+    digest_key(digest, (Key){0});
+}
+
+static uint32_t *class_at(const Notes *notes, Epoch epoch) {
+    const Slot *slot = &notes->slots.items[epoch.slot];
+    return &notes->classes.items[slot->first_class + epochs_up_to(slot, epoch.tick)];
+}
+
+static bool is_live(const Notes *notes, uint32_t slot) {
+    return notes->slots.items[slot].ticks.count > 0;
+}
+
+static void list_live_slots(Notes *notes) {
+    for (uint32_t number = 1; number < notes->slots.count; number++) {
+        if (!is_live(notes, number))
+            continue;
+        VECTOR_PUSH(&notes->live_slots, number);
+        notes->slots.items[number].first_class = notes->classes.count;
+        for (size_t i = 0; i <= notes->slots.items[number].ticks.count; i++)
+            VECTOR_PUSH(&notes->classes, 0);
+    }
+}
+
+static void mark_cuts(Notes *notes) {
+    for (size_t i = 0; i < notes->clocks.count; i++) {
+        for (size_t k = 0; k < notes->live_slots.count; k++) {
+            uint32_t slot = notes->live_slots.items[k];
+            uint32_t *cut =
+                class_at(notes, (Epoch){slot, view_tick(&notes->clocks.items[i].view, slot)});
+            *cut = true;
+            VECTOR_PUSH(&notes->rows, (uint32_t)(cut - notes->classes.items));
+        }
+    }
+    for (size_t i = 0; i < notes->views.count; i++)
+        if (is_live(notes, notes->views.items[i].own.slot))
+            *class_at(notes, notes->views.items[i].own) = true;
+}
+
+/* Class 0 is before every epoch. */
+static void number_classes(Notes *notes) {
+    for (size_t k = 0; k < notes->live_slots.count; k++) {
+        const Slot *slot = &notes->slots.items[notes->live_slots.items[k]];
+        uint32_t *classes = &notes->classes.items[slot->first_class];
+        uint32_t next = 1;
+        classes[0] = 0;
+        for (size_t i = 1; i <= slot->ticks.count; i++) {
+            bool is_cut = classes[i];
+            classes[i] = next;
+            next += is_cut;
+        }
+    }
+}
+
+static Key key_of_class(uint32_t slot, uint32_t class) {
+    uint64_t word = (uint64_t)slot << 32 | class;
+    return class ? key_of_word(word) : (Key){0};
+}
+
+/* A view's key is a sum over its slots, so it does not matter which of them is its own. */
+static void fill_gaps(Digest *digest) {
+    Notes *notes = digest->notes;
+    const uint32_t *row = notes->rows.items;
+    for (size_t i = 0; i < notes->clocks.count; i++)
+        for (size_t k = 0; k < notes->live_slots.count; k++)
+            notes->clocks.items[i].key =
+                key_add(notes->clocks.items[i].key,
+                        key_of_class(notes->live_slots.items[k], notes->classes.items[*row++]));
+    for (size_t i = 0; i < notes->views.count; i++) {
+        const ViewGap *gap = &notes->views.items[i];
+        Key key = notes->clocks.items[gap->clock].key;
+        if (is_live(notes, gap->own.slot))
+            key = key_add(key, key_of_class(gap->own.slot, *class_at(notes, gap->own)));
+        memcpy(&digest->tape.items[gap->position], &key, sizeof key);
+    }
+    for (size_t i = 0; i < notes->epochs.count; i++)
+        digest->tape.items[notes->epochs.items[i].position] |=
+            *class_at(notes, notes->epochs.items[i].epoch);
+}
+
+/* Replaces each set on the tape with the sum of its members' hashes. Returns the new length. */
+static size_t fold_sets(Digest *digest) {
+    struct {
+        size_t start;
+        Key sum;
+    } open[DEEPEST_SETS] = {0};
+    uint64_t *words = digest->tape.items;
+    size_t depth = 0;
+    size_t read = 0;
+    size_t kept = 0;
+    for (size_t i = 0; i < digest->notes->marks.count; i++) {
+        Mark mark = digest->notes->marks.items[i];
+        size_t fresh = mark.position - read;
+        if (mark.kind == END_MEMBER && kept == open[depth].start) {
+            open[depth].sum =
+                key_add(open[depth].sum, key_of_bytes(&words[read], fresh * sizeof *words));
+        } else {
+            memmove(&words[kept], &words[read], fresh * sizeof *words);
+            kept += fresh;
+        }
+        read = mark.position;
+        if (mark.kind == BEGIN_SET) {
+            open[++depth].start = kept;
+            open[depth].sum = (Key){0};
+        } else if (mark.kind == END_SET) {
+            memcpy(&words[read], &open[depth--].sum, sizeof(Key));
+        } else if (kept > open[depth].start) {
+            open[depth].sum =
+                key_add(open[depth].sum, key_of_bytes(&words[open[depth].start],
+                                                      (kept - open[depth].start) * sizeof *words));
+            kept = open[depth].start;
+        }
+    }
+    memmove(&words[kept], &words[read], (digest->tape.count - read) * sizeof *words);
+    return kept + digest->tape.count - read;
+}
+
+Key digest_end(Digest *digest) {
+    list_live_slots(digest->notes);
+    mark_cuts(digest->notes);
+    number_classes(digest->notes);
+    fill_gaps(digest);
+    return key_of_bytes(digest->tape.items, fold_sets(digest) * sizeof(uint64_t));
 }

@@ -149,14 +149,24 @@ HOOK(void, __tsan_func_entry, const void *caller) {
 
 HOOK(void, __tsan_func_exit, void) {}
 
+/* Nothing below this is in use, once it has returned. */
+__attribute__((noinline)) static uintptr_t end_of_callers_frame(void) {
+    return (uintptr_t)__builtin_frame_address(0);
+}
+
 /* Counting basic blocks finds endless loops and deep recursion at the same point on every run. */
 HOOK(void, __sanitizer_cov_trace_pc, void) {
     if (!hooks.is_running)
         return;
     uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
     hooks.last_site = SITE;
-    if (frame < hooks.deepest)
-        hooks.deepest = frame;
+    /* A function has returned. Its locals would end up in the next one's, and keep states apart. */
+    if (frame > hooks.deepest) {
+        uintptr_t end = end_of_callers_frame();
+        for (uintptr_t word = hooks.deepest - HOOK_FRAME_BYTES; word < end; word += sizeof word)
+            *(volatile uintptr_t *)word = 0;
+    }
+    hooks.deepest = frame;
     if (frame < hooks.stack_bottom + STACK_MARGIN)
         hooks_abandon_agent(PAUSE_STACK_OVERFLOW, SITE);
     if (--hooks.blocks_left == 0)

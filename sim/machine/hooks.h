@@ -12,6 +12,9 @@ typedef struct Transfer {
 Transfer jump_fcontext(void *context, void *data);
 void *make_fcontext(void *stack_top, size_t size, void (*entry)(Transfer));
 
+/* More than the hooks use below the protocol's own frames. */
+enum { HOOK_FRAME_BYTES = 512 };
+
 /* The hooks get no context from the compiler, so there is one of these for the process. */
 typedef struct Hooks {
     Runtime runtime;
