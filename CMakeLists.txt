@@ -32,7 +32,7 @@ crosstalk_library(program program USES base PkgConfig::DW ${CMAKE_DL_LIBS})
 crosstalk_library(report report USES traces)
 crosstalk_library(machine sim/machine USES program traces ${BOOST_CONTEXT})
 crosstalk_library(hazards sim/hazards USES machine report)
-crosstalk_library(explore sim/explore USES hazards)
+crosstalk_library(explore sim/explore USES hazards ${CMAKE_DL_LIBS})
 crosstalk_library(mutate sim/mutate USES explore)
 set_source_files_properties(base/paths.c PROPERTIES
   COMPILE_DEFINITIONS CROSSTALK_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
@@ -44,7 +44,7 @@ set_source_files_properties(program/api.c program/api_cuda.c program/api_message
 set_property(SOURCE program/api.c program/api_cuda.c program/api_messages.c
   APPEND PROPERTY COMPILE_OPTIONS -fno-omit-frame-pointer)
 
-foreach(folder sim/timing gpu_backend cli)
+foreach(folder sim/explore/mpi sim/timing gpu_backend cli)
   if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
   endif()

@@ -2,7 +2,7 @@
 #include "cli/output.h"
 
 /* Those that mean nothing where a recording fixes the execution. */
-#define SEARCH_FLAGS (FLAG_BIT(FLAG_SAMPLE) | FLAG_BIT(FLAG_OUTCOMES))
+#define SEARCH_FLAGS (FLAG_BIT(FLAG_SAMPLE) | FLAG_BIT(FLAG_OUTCOMES) | FLAG_BIT(FLAG_CHECKPOINT))
 
 static void check(Job *job) {
     const Options *given = &job->options;
@@ -16,12 +16,17 @@ static void check(Job *job) {
                             .max_steps = given->max_steps,
                             .samples = given->samples,
                             .seed = given->seed,
+                            .jobs = given->jobs,
+                            .checkpoint = given->checkpoint,
+                            .is_attended = true,
                             .lists_outcomes = options_have(given, FLAG_OUTCOMES),
                             .wants_clean_log = given->output != NULL};
     if (job->target.kind == TARGET_TRACE)
         check_trace(job->program, &job->trace, &options, job->report, &job->log);
     else
         check_program(job->program, &options, job->report, &job->log);
+    if (job->report->is_anothers)
+        return;
     expectation_judge(&job->scenario.expectation, given->samples == 0, job->report);
     output_write(job, ORIGIN_CHECK);
     output_keep_counterexample(job);
@@ -30,7 +35,8 @@ static void check(Job *job) {
 static Outcome run(const Invocation *invocation, Report *report) {
     static const JobPlan plan = {
         .takes = TAKES_PROTOCOL | TAKES_TRACE, .build = BUILD_MODEL, .work = check};
-    return job_run(invocation, &plan, report);
+    job_run(invocation, &plan, report);
+    return report->is_anothers ? OUTCOME_PRINTED : OUTCOME_REPORT;
 }
 
 const Command check_command = {

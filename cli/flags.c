@@ -28,7 +28,10 @@ const FlagInfo flag_table[FLAG_COUNT] = {
                          .help = "stop after this much wall-clock time"},
     [FLAG_MAX_EXECUTIONS] = {"--max-executions", NULL, "N", .help = "stop after N executions"},
     [FLAG_MAX_STEPS] = {"--max-steps", NULL, "N", .help = "stop an execution after N steps"},
-    [FLAG_JOBS] = {"--jobs", "-j", "N", .help = "use at most N cores (the search uses one today)"},
+    [FLAG_CHECKPOINT] = {"--checkpoint", NULL, "FILE",
+                         .help = "keep an unfinished search there, and carry on from it"},
+    [FLAG_JOBS] = {"--jobs", "-j", "N", .help = "use at most N cores", .fallback = 1,
+                   .fallback_unit = ""},
     [FLAG_OUTPUT] = {"--output", "-o", "FILE",
                      .help = "write the trace; compressed if it ends in .gz"},
     [FLAG_JSON] = {"--json", NULL, NULL, .help = "print one JSON object"},
@@ -77,6 +80,9 @@ bool options_set(Options *options, Flag flag, const char *name, const char *valu
         return true;
     case FLAG_OUTPUT:
         options->output = value;
+        return true;
+    case FLAG_CHECKPOINT:
+        options->checkpoint = value;
         return true;
     case FLAG_SAMPLE:
         return read_count(name, value, 1, &options->samples, error);

@@ -20,6 +20,7 @@ typedef enum Flag {
     FLAG_TIME_LIMIT,
     FLAG_MAX_EXECUTIONS,
     FLAG_MAX_STEPS,
+    FLAG_CHECKPOINT,
     FLAG_JOBS,
     FLAG_OUTPUT,
     FLAG_JSON,
@@ -47,7 +48,7 @@ typedef struct Options {
     FlagSet given;
     VECTOR(Setting) settings;
     ct_fabric fabric;
-    const char *platform, *protocol, *output;
+    const char *platform, *protocol, *output, *checkpoint;
     uint64_t samples, runs, seed, max_executions, max_steps, jobs;
     double max_delay_s, timeout_s, time_limit_s;
 } Options;

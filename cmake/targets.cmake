@@ -33,6 +33,7 @@ function(crosstalk_executable name)
   cmake_parse_arguments(ARG "" "" "SOURCES;USES;EXPORTS" ${ARGN})
   add_executable(${name} ${ARG_SOURCES})
   set_target_properties(${name} PROPERTIES ENABLE_EXPORTS ON)
+  target_link_options(${name} PRIVATE -no-pie) # see base/fixed_addresses.h
   foreach(library ${ARG_EXPORTS})
     get_target_property(type ${library} TYPE)
     if(NOT type STREQUAL INTERFACE_LIBRARY)

@@ -1,5 +1,6 @@
 #include "program/compiler.h"
 
+#include "base/fixed_addresses.h"
 #include "base/memory.h"
 #include "base/paths.h"
 #include "base/process.h"
@@ -60,7 +61,8 @@ static const Options all_options[] = {
     {.words = "-shared -nostartfiles -Wl,-Bsymbolic,--emit-relocs,-z,relro,-z,now,-z,noexecstack "
               "-lm",
      .stage = STAGE_LINK},
-    {.words = "-Wl,--wrap=memset,--wrap=memcpy,--wrap=memmove,--wrap=memcmp",
+    {.words = "-Wl,--wrap=memset,--wrap=memcpy,--wrap=memmove,--wrap=memcmp "
+              "-Wl,-Ttext-segment=" PROTOCOL_ADDRESS_TEXT,
      .stage = STAGE_LINK,
      .builds = MODEL_ONLY},
 };

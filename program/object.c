@@ -70,14 +70,22 @@ static void read_symbols(Object *object, Elf_Scn *section, size_t names) {
 }
 
 static void read_sections(Object *object) {
+    enum { PAGE_BYTES = 4096 };
     Elf_Scn *section = NULL;
     GElf_Shdr header;
     while ((section = elf_nextscn(object->elf, section)) && gelf_getshdr(section, &header)) {
         if (header.sh_type == SHT_SYMTAB)
             read_symbols(object, section, header.sh_link);
         uint64_t end = header.sh_addr + header.sh_size;
-        if ((header.sh_flags & SHF_ALLOC) && !(header.sh_flags & SHF_TLS) && end > object->end)
+        if (!(header.sh_flags & SHF_ALLOC) || (header.sh_flags & SHF_TLS))
+            continue;
+        if (!object->end || header.sh_addr < object->begin)
+            object->begin = header.sh_addr / PAGE_BYTES * PAGE_BYTES;
+        if (end > object->end)
             object->end = end;
+        Elf_Data *code = header.sh_flags & SHF_EXECINSTR ? elf_getdata(section, NULL) : NULL;
+        if (code && code->d_buf)
+            object->code_key = key_add(object->code_key, key_of_bytes(code->d_buf, code->d_size));
     }
 }
 

@@ -3,6 +3,7 @@
 #define PROGRAM_OBJECT_H
 
 #include "base/error.h"
+#include "base/map.h"
 #include "base/source.h"
 #include "program/files.h"
 
@@ -38,7 +39,8 @@ typedef struct Object {
     Elf *elf;
     Dwarf *debug;
     Dwarf_Die unit;
-    uint64_t end;           /* of the loaded segments */
+    uint64_t begin, end; /* of the loaded sections */
+    Key code_key;
     VECTOR(Symbol) symbols; /* indexed as in the file */
     VECTOR(Definition) definitions;
     struct ObjectPaths *paths;

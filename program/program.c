@@ -60,7 +60,7 @@ static bool load_image(Loader *loader, Error *error) {
     text_free(&build.object);
     if (!program->image)
         return false;
-    program->image_begin = program->image->base;
+    program->image_begin = program->image->base + program->image->object.begin;
     program->image_end = program->image->base + program->image->object.end;
     return declarations_read_parameters(program, error);
 }
@@ -95,6 +95,10 @@ Program *program_load(const ProgramOptions *options, Error *error) {
         return program;
     program_free(program);
     return NULL;
+}
+
+Key program_code_key(const Program *program) {
+    return program->image->object.code_key;
 }
 
 void program_free(Program *program) {

@@ -3,6 +3,7 @@
 #define PROGRAM_PROGRAM_H
 
 #include "base/error.h"
+#include "base/map.h"
 #include "base/operation.h"
 #include "base/pool.h"
 #include "base/source.h"
@@ -71,6 +72,8 @@ typedef struct ProgramOptions {
 
 Program *program_load(const ProgramOptions *options, Error *error);
 void program_free(Program *program);
+/* A hash of the machine code. */
+Key program_code_key(const Program *program);
 
 /* Null if the protocol has no such parameter. Hyphens and underscores are alike. */
 const Parameter *program_parameter(const Program *program, const char *name);

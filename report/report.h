@@ -131,7 +131,8 @@ typedef struct Report {
     /* A scenario's expectation; null without one. */
     const char *expected;
     bool as_expected;
-    Error error; /* for VERDICT_ERROR and VERDICT_UNAVAILABLE */
+    bool is_anothers; /* this process only helped the one that reports */
+    Error error;      /* for VERDICT_ERROR and VERDICT_UNAVAILABLE */
     Pool pool;
 } Report;
 

@@ -15,6 +15,8 @@ is_provided() {
     zlib1g-dev) pkg-config --exists zlib ;;
     libdw-dev) pkg-config --exists libdw libelf ;;
     libxxhash-dev) pkg-config --exists libxxhash ;;
+    libopenmpi-dev) command -v mpicc ;;
+    openmpi-bin) command -v mpirun ;;
     libcunit1-dev) pkg-config --exists cunit ;;
     *) command -v "$1" ;;
     esac
@@ -59,5 +61,5 @@ install_missing() {
 install_for_build() {
     install_missing gcc g++ libc6-dev make cmake pkg-config libsimgrid-dev libboost-dev \
         libboost-context-dev libyaml-dev libyajl-dev zlib1g-dev libdw-dev libxxhash-dev \
-        libcunit1-dev "$@"
+        libcunit1-dev libopenmpi-dev openmpi-bin "$@"
 }

@@ -1,105 +1,196 @@
 #include "sim/explore/check.h"
 
+#include "base/interrupt.h"
+#include "sim/explore/checkpoint.h"
 #include "sim/explore/judge.h"
+#include "sim/explore/local_crew.h"
+#include "sim/explore/mpi_crew.h"
 #include "sim/explore/verdict.h"
 #include "sim/hazards/diagnose.h"
-#include "sim/hazards/findings.h"
 #include "sim/hazards/reference.h"
+
+#include <unistd.h>
+
+typedef struct Check {
+    Machine *machine;
+    const CheckOptions *options;
+    Report *report;
+    EventLog *log;
+    Question question; /* if there is a checkpoint or an MPI crew */
+    Crew *mpi_crew;
+    SearchPlan plan;
+    Judge judge;
+    Ledger ledger;
+    SearchResult result;
+} Check;
 
 /*
  * Sequentially consistent fences all conflict with each other. Treated as acq_rel they do not, and
  * allow no fewer executions, so their order is explored only if that finds something.
  */
-static SearchResult search(Machine *machine, const CheckOptions *options, SearchPlan *plan) {
-    plan->machine.orders_sc_fences = options->samples || options->lists_outcomes;
-    if (options->samples)
-        return search_samples(machine, plan, options->samples, options->seed);
-    SearchResult result = search_all(machine, plan);
-    const Judge *judge = plan->context;
-    bool may_be_spurious = !plan->machine.orders_sc_fences && judge->suspicion &&
-                           machine_reliances(machine)->uses_sc_fences;
+static SearchResult search(Check *check) {
+    SearchPlan *plan = &check->plan;
+    plan->machine.orders_sc_fences =
+        plan->samples || check->judge.lists_outcomes || check->ledger.orders_sc_fences;
+    if (plan->samples)
+        return search_samples(check->machine, plan);
+    SearchResult result = search_all(check->machine, plan);
+    bool may_be_spurious = !plan->machine.orders_sc_fences &&
+                           (check->judge.suspicion || result.end == SEARCH_REFUSED) &&
+                           machine_reliances(check->machine)->uses_sc_fences;
     plan->machine.orders_sc_fences = true;
     if (!may_be_spurious)
         return result;
-    judge_clear(plan->context);
-    return search_all(machine, plan);
+    judge_clear(&check->judge);
+    ledger_free(&check->ledger);
+    return search_all(check->machine, plan);
 }
 
-static void report_clean(Report *report, const CheckOptions *options, const SearchResult *result) {
-    const char *executions = counted(report, result->executions, "execution");
-    const char *steps = counted(report, result->steps, "step");
-    if (options->samples) {
-        report->verdict = VERDICT_NO_HAZARD_SEEN;
-        report->summary =
-            pool_format(&report->pool, "no hazard in %s drawn at random (%s); this is no proof",
-                        executions, steps);
-        report_add_number(report, "seed", NULL, UNIT_COUNT, (double)options->seed);
-        return;
-    }
-    report->verdict = VERDICT_VERIFIED;
-    report->summary =
-        pool_format(&report->pool, "every schedule is free of hazards; %s (%s) stood for them all",
-                    executions, steps);
+/* With helpers, how far a number of executions reaches would depend on their speed. */
+static void search_with_crew(Check *check) {
+    const CheckOptions *options = check->options;
+    Crew *local_crew = check->mpi_crew ? NULL : local_crew_create(options->jobs);
+    if (!options->max_executions)
+        check->plan.crew = check->mpi_crew ? check->mpi_crew : local_crew;
+    if (options->is_attended)
+        interrupts_catch();
+    check->result = search(check);
+    if (check->mpi_crew && !mpi_crew_leave(check->mpi_crew) &&
+        check->result.end == SEARCH_EXHAUSTED)
+        check->result.end = SEARCH_LOST_HELPER;
+    if (options->is_attended)
+        interrupts_release();
+    local_crew_free(local_crew);
+    check->plan.crew = check->mpi_crew = NULL;
 }
 
-static void list_outcomes(Report *report, const CheckOptions *options, const SearchResult *result,
-                          Judge *judge) {
-    bool saw_all = result->end == SEARCH_EXHAUSTED && !options->samples;
-    outcomes_report(&judge->outcomes, saw_all && !judge->saw_plain_race, report);
-    if (saw_all && judge->saw_plain_race)
-        report_note(report, "racing plain accesses are not tried in every order; declare their "
-                            "buffer .waived to list those outcomes too");
-}
-
-static void log_reference(Machine *machine, const MachineOptions *options, EventLog *log) {
+static void log_reference(Check *check) {
     Schedule trail = {0};
-    machine_restart(machine, options, &(Observer){.log = log});
-    run_reference(machine, &trail);
+    machine_restart(check->machine, &check->plan.machine, &(Observer){.log = check->log});
+    run_reference(check->machine, &trail);
     VECTOR_FREE(&trail);
 }
 
-static void check_machine(Machine *machine, const CheckOptions *options, Report *report,
-                          EventLog *log) {
-    Judge judge = {.lists_outcomes = options->lists_outcomes};
-    SearchPlan plan = {.machine.max_steps = options->max_steps,
-                       .limits = limits_of(options),
-                       .context = &judge,
-                       .visit = judge_execution};
-    judge.limits = &plan.limits;
-    SearchResult result = search(machine, options, &plan);
-    bool is_clean = result.end == SEARCH_EXHAUSTED && !judge.suspicion;
-    report_search_figures(report, &result);
+static void list_outcomes(Check *check) {
+    Judge *judge = &check->judge;
+    bool saw_all = check->result.end == SEARCH_EXHAUSTED && !check->options->samples;
+    outcomes_report(&judge->outcomes, saw_all && !judge->saw_plain_race, check->report);
+    if (saw_all && judge->saw_plain_race)
+        report_note(check->report, "racing plain accesses are not tried in every order; declare "
+                                   "their buffer .waived to list those outcomes too");
+}
+
+static void conclude(Check *check) {
+    Report *report = check->report;
+    const Judge *judge = &check->judge;
+    const SearchResult *result = &check->result;
+    bool is_clean = result->end == SEARCH_EXHAUSTED && !judge->suspicion;
+    report_search_figures(report, result);
     if (is_clean)
-        report_clean(report, options, &result);
-    else if (!judge.suspicion)
-        report_cut_short(report, &result);
-    else if (judge.suspicion == SUSPECT_OUTPUTS)
-        diagnose_difference(machine, &judge.first, &judge.suspect, &plan.machine, report, log);
+        report_clean(report, check->options, result);
+    else if (judge->suspicion == SUSPECT_OUTPUTS)
+        diagnose_difference(check->machine, &judge->first, &judge->suspect, &check->plan.machine,
+                            report, check->log);
+    else if (judge->suspicion)
+        diagnose(check->machine, &judge->suspect,
+                 &(DiagnoseOptions){check->plan.machine, .seek_harm = true}, report, check->log);
+    else if (result->end == SEARCH_REFUSED)
+        report_asymmetry(report, machine_program(check->machine), &result->branching.fan_in);
     else
-        diagnose(machine, &judge.suspect, &(DiagnoseOptions){plan.machine, .seek_harm = true},
-                 report, log);
-    if (is_clean && options->wants_clean_log && log)
-        log_reference(machine, &plan.machine, log);
-    if (report->verdict != VERDICT_HAZARD)
-        report_assumptions(report, machine);
-    if (options->lists_outcomes && !report_has_failed(report))
-        list_outcomes(report, options, &result, &judge);
-    judge_clear(&judge);
+        report_cut_short(report, check->options, result);
+    if (is_clean && check->options->wants_clean_log && check->log)
+        log_reference(check);
+    if (report->verdict != VERDICT_HAZARD && !report_has_failed(report)) {
+        note_use_of_symmetry(report, machine_program(check->machine), check->options, result);
+        report_assumptions(report, check->machine);
+    }
+    if (judge->lists_outcomes && !report_has_failed(report))
+        list_outcomes(check);
+    if (report->verdict == VERDICT_INCONCLUSIVE && !report->summary)
+        report->summary =
+            "the search met a bad execution that did not recur; this is a fault of Crosstalk";
+}
+
+/* A ledger does not hold bad executions, so none is kept once there has been one. */
+static void update_checkpoint(Check *check) {
+    const char *path = check->options->checkpoint;
+    const Judge *judge = &check->judge;
+    bool is_open = search_was_cut_short(check->result.end) &&
+                   judge->suspicion <= (judge->lists_outcomes ? SUSPECT_OUTPUTS : SUSPECT_NOTHING);
+    Error error = {0};
+    if (!is_open)
+        unlink(path);
+    else if (checkpoint_write(path, &check->question, check->machine, &check->ledger, &error))
+        report_add_text(check->report, "checkpoint", "checkpoint", path);
+    else
+        report_note(check->report, "no checkpoint was written: %s", text_string(&error.cause));
+    error_free(&error);
+}
+
+static void lead(Check *check) {
+    const char *path = check->options->checkpoint;
+    Error error = {0};
+    if (path && !checkpoint_read(path, &check->question, check->machine, &check->ledger, &error)) {
+        report_fail(check->report, &error);
+        if (check->mpi_crew)
+            mpi_crew_leave(check->mpi_crew);
+        return;
+    }
+    if (path && check->ledger.marks)
+        report_note(check->report, "the search carried on from %s", path);
+    check->plan.ledger = path ? &check->ledger : NULL;
+    /* Nothing is verified until the search says so. */
+    check->report->verdict = VERDICT_INCONCLUSIVE;
+    search_with_crew(check);
+    if (path)
+        update_checkpoint(check);
+    conclude(check);
+}
+
+/* Returns false if this process only helped. */
+static bool take_part(Check *check) {
+    const CheckOptions *options = check->options;
+    bool uses_mpi = options->is_attended && mpi_crew_is_expected();
+    if (uses_mpi || options->checkpoint)
+        check->question = question_of(machine_program(check->machine), options);
+    Error error = {0};
+    if (uses_mpi)
+        check->mpi_crew =
+            mpi_crew_join(key_of_bytes(&check->question, sizeof check->question), &error);
+    if (uses_mpi && !check->mpi_crew) {
+        report_fail(check->report, &error);
+    } else if (!uses_mpi || mpi_crew_leads(check->mpi_crew)) {
+        check->plan.limits = limits_of(options);
+        lead(check);
+    } else {
+        check->plan.crew = check->mpi_crew;
+        mpi_crew_serve(check->mpi_crew, check->machine, &check->plan);
+        mpi_crew_leave(check->mpi_crew);
+        return false;
+    }
+    return true;
 }
 
 void check_program(const Program *program, const CheckOptions *options, Report *report,
                    EventLog *log) {
     Error error = {0};
-    Machine *machine = machine_create(program, &error);
-    if (!machine) {
+    Check check = {.machine = machine_create(program, &error),
+                   .options = options,
+                   .report = report,
+                   .log = log};
+    if (!check.machine) {
         report_fail(report, &error);
         return;
     }
-    /* Nothing is verified until the search says so. */
-    report->verdict = VERDICT_INCONCLUSIVE;
-    check_machine(machine, options, report, log);
-    if (report->verdict == VERDICT_INCONCLUSIVE && !report->summary)
-        report->summary =
-            "the search met a bad execution that did not recur; this is a fault of Crosstalk";
-    machine_free(machine);
+    check.judge = (Judge){.limits = &check.plan.limits, .lists_outcomes = options->lists_outcomes};
+    check.plan = (SearchPlan){.machine.max_steps = options->max_steps,
+                              .context = &check.judge,
+                              .visit = judge_execution,
+                              .samples = options->samples,
+                              .seed = options->seed,
+                              .shows_progress = options->is_attended};
+    report->is_anothers = !take_part(&check);
+    judge_clear(&check.judge);
+    ledger_free(&check.ledger);
+    machine_free(check.machine);
 }

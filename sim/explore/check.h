@@ -13,6 +13,10 @@ typedef struct CheckOptions {
     uint64_t max_steps; /* in one execution */
     uint64_t samples;   /* run this many random schedules instead of all */
     uint64_t seed;
+    uint64_t jobs;          /* cores to use */
+    const char *checkpoint; /* a file to carry on from, and to keep an unfinished search in */
+    /* This is the user's own command: it shows progress, heeds Ctrl-C and joins an MPI job. */
+    bool is_attended;
     bool lists_outcomes;
     bool wants_clean_log; /* log an execution even when there is no hazard */
 } CheckOptions;

@@ -1,45 +1,90 @@
-/* Visits the executions that the sampler draws. */
+/* Visits the executions that the sampler draws, in the order of their indices. */
 #include "sim/explore/sampler.h"
-#include "sim/explore/search.h"
-#include "sim/hazards/reference.h"
+#include "sim/explore/worker.h"
 
 typedef struct Sampling {
-    Machine *machine;
+    Worker worker;
     Sampler *sampler;
-    uint64_t seed;
-    Execution execution;
-    Schedule trail;
+    Observer observer;
+    uint64_t next_in_order; /* the leader has seen or skipped all before it */
 } Sampling;
 
 static void on_fault(void *context, const Fault *fault) {
-    execution_note_fault(&((Sampling *)context)->execution, fault);
+    execution_note_fault(context, fault);
 }
 
-static SearchEnd run_sample(Sampling *sampler, const SearchPlan *plan, SearchResult *result) {
-    Observer observer = {.context = sampler, .fault = on_fault};
-    machine_restart(sampler->machine, &plan->machine, &observer);
-    sampler->trail.count = 0;
-    sampler->execution = (Execution){.machine = sampler->machine, .trail = &sampler->trail};
-    sampler_begin(sampler->sampler, sampler->seed, result->executions);
-    for (Step step; sampler_next(sampler->sampler, &step);) {
-        take_step(sampler->machine, &sampler->trail, step);
-        if (search_is_late(&plan->limits, ++result->steps))
-            return SEARCH_OUT_OF_TIME;
-    }
-    result->executions++;
-    sampler->execution.steps = result->steps;
-    return plan->visit(plan->context, &sampler->execution) ? SEARCH_EXHAUSTED : SEARCH_STOPPED;
+static bool draw(Sampling *sampling, uint64_t index) {
+    Worker *worker = &sampling->worker;
+    sampling->observer = (Observer){.context = &worker->execution, .fault = on_fault};
+    worker_restart(worker, &sampling->observer);
+    sampler_begin(sampling->sampler, worker->plan->seed, index);
+    for (Step step; sampler_next(sampling->sampler, &step);)
+        if (!worker_take(worker, step))
+            return false;
+    return true;
 }
 
-SearchResult search_samples(Machine *machine, const SearchPlan *plan, uint64_t samples,
-                            uint64_t seed) {
-    Sampling sampler = {.machine = machine, .sampler = sampler_create(machine), .seed = seed};
-    SearchResult result = {0};
-    while (result.end == SEARCH_EXHAUSTED && result.executions < samples) {
-        bool is_spent = plan->limits.executions && result.executions >= plan->limits.executions;
-        result.end = is_spent ? SEARCH_OUT_OF_EXECUTIONS : run_sample(&sampler, plan, &result);
+static Mark mark_of(const Sampling *sampling, uint64_t index) {
+    return marks_find(sampling->worker.ledger->marks, key_of_word(index));
+}
+
+static bool close_sample(Worker *worker, uint64_t index, Mark mark) {
+    Tally work = worker->open;
+    worker->open = (Tally){0};
+    return worker_mark(worker, key_of_word(index), mark, work, NULL);
+}
+
+/* Out of order, so nothing is judged. */
+static bool scout(Sampling *sampling, uint64_t index) {
+    Worker *worker = &sampling->worker;
+    if (mark_of(sampling, index) != MARK_NONE)
+        return true;
+    if (!draw(sampling, index))
+        return false;
+    bool is_old = worker_saw_nothing_new(worker);
+    is_old &= !worker_relied_on_more(worker);
+    return close_sample(worker, index, is_old ? MARK_DONE : MARK_NOTABLE);
+}
+
+static bool visit_next(Sampling *sampling) {
+    uint64_t index = sampling->next_in_order++;
+    return mark_of(sampling, index) == MARK_DONE ||
+           (draw(sampling, index) && worker_visit(&sampling->worker) &&
+            close_sample(&sampling->worker, index, MARK_DONE));
+}
+
+/* Each worker has every so-manyth index. The leader scouts its own until the next in order is in.
+ */
+static void lead(Sampling *sampling) {
+    Worker *worker = &sampling->worker;
+    uint64_t samples = worker->plan->samples;
+    uint64_t own = 0;
+    for (bool goes_on = true; goes_on && sampling->next_in_order < samples;) {
+        uint64_t workers = worker->is_in_shift ? worker->plan->crew->size : 1;
+        while (own < sampling->next_in_order || own % workers != 0)
+            own++;
+        if (workers == 1 || own == sampling->next_in_order || own >= samples ||
+            mark_of(sampling, sampling->next_in_order) >= MARK_NOTABLE)
+            goes_on = visit_next(sampling);
+        else
+            goes_on = scout(sampling, own++);
     }
-    VECTOR_FREE(&sampler.trail);
-    sampler_free(sampler.sampler);
-    return result;
+}
+
+SearchResult search_samples(Machine *machine, const SearchPlan *plan) {
+    Sampling sampling = {.sampler = sampler_create(machine)};
+    worker_lead(&sampling.worker, machine, plan);
+    lead(&sampling);
+    sampler_free(sampling.sampler);
+    return worker_leave(&sampling.worker);
+}
+
+void search_help_with_samples(Machine *machine, const SearchPlan *plan, Ledger *ledger,
+                              uint32_t number) {
+    Sampling sampling = {.sampler = sampler_create(machine)};
+    worker_help(&sampling.worker, machine, plan, ledger, number);
+    for (uint64_t index = number; index < plan->samples && scout(&sampling, index);)
+        index += plan->crew->size;
+    sampler_free(sampling.sampler);
+    worker_leave(&sampling.worker);
 }

@@ -1,113 +1,70 @@
 #include "sim/explore/search.h"
 
-#include "base/stopwatch.h"
-#include "sim/hazards/reference.h"
+#include "sim/explore/fan_in.h"
+#include "sim/explore/worker.h"
 
-enum { STEPS_PER_CLOCK_READING = 256, STATES_SEARCHED_FOR_LINES = 200 };
-
-static const size_t MOST_BYTES = (size_t)4 << 30;
-
-typedef struct Option {
-    Step step;
-    double priority;
-} Option;
+enum { STATES_SEARCHED_FOR_LINES = 200 };
 
 /* A state with more than one way to go on. */
 typedef struct Branch {
     Snapshot snapshot;
-    VECTOR(Option) options;
+    StepOptions options;
     size_t next_option, trail_length;
     Execution execution;
     Progress progress;
+    Key key;
+    Tally open_before, open_before_option;
+    size_t senders;    /* of a fan-in, whose options each begin a rotation */
     bool has_moved_on; /* by some option that is more than an idle lap, or for want of one */
+    bool is_notable;
 } Branch;
 
 typedef struct Search {
-    Machine *machine;
-    const SearchPlan *plan;
-    SearchResult result;
+    Worker worker;
+    Menu menu;
     Observer observer;
-    Execution execution;
-    Schedule trail;
-    Map contended, visited;
-    bool must_start_over, has_just_branched;
+    bool has_new_conflict, has_just_branched;
     VECTOR(Branch) branches; /* those from `depth` on are kept for their memory */
-    size_t depth, snapshot_bytes;
-    Alternatives alternatives;
+    size_t depth;
+    size_t rotation_left;
+    int32_t last_sender;
+    Random random;
+    Branching branching;
 } Search;
 
-bool search_is_late(const SearchLimits *limits, uint64_t steps) {
-    return limits->deadline_s > 0 && steps % STEPS_PER_CLOCK_READING == 0 &&
-           seconds_now() > limits->deadline_s;
-}
-
 static void on_fault(void *context, const Fault *fault) {
-    execution_note_fault(&((Search *)context)->execution, fault);
+    execution_note_fault(&((Search *)context)->worker.execution, fault);
 }
 
 static void on_conflict(void *context, uint64_t object) {
     Search *search = context;
-    bool is_new = false;
-    map_insert(&search->contended, (Key){.low = object}, &is_new);
-    search->must_start_over |= is_new;
-}
-
-static bool end_with(Search *search, SearchEnd end) {
-    search->result.end = end;
-    return false;
+    if (is_contended(&search->menu, object))
+        return;
+    search->has_new_conflict = true;
+    if (!worker_leads(&search->worker))
+        return;
+    map_insert(&search->menu.contended, (Key){.low = object}, NULL);
+    VECTOR_PUSH(&search->worker.ledger->contended, object);
 }
 
 static bool take(Search *search, Step step, const Offer *offer) {
-    take_step(search->machine, &search->trail, step);
-    search->execution.calls += operation_is_call(offer->op) && offer->agent.kind != AGENT_STREAM &&
-                               step.choice != CHOICE_MISS;
-    const SearchLimits *limits = &search->plan->limits;
-    search->execution.steps = ++search->result.steps;
-    if (limits->steps && search->result.steps > limits->steps)
-        return end_with(search, SEARCH_OUT_OF_STEPS);
-    return !search_is_late(limits, search->result.steps) || end_with(search, SEARCH_OUT_OF_TIME);
-}
-
-static bool is_allowed(Search *search, ActorId actor, const Offer *offer,
-                       const Alternative *alternative, double *priority) {
-    const Guide *guide = search->plan->guide;
-    return !guide || guide->allows(guide->context, actor, offer, alternative, priority);
-}
-
-static bool is_natural_choice_allowed(Search *search, ActorId actor, const Offer *offer) {
-    if (!search->plan->guide)
-        return true;
-    machine_alternatives(search->machine, actor, &search->alternatives);
-    double priority = 0;
-    for (size_t i = 0; i < search->alternatives.count; i++)
-        if (search->alternatives.items[i].choice == offer->natural_choice)
-            return is_allowed(search, actor, offer, &search->alternatives.items[i], &priority);
-    return false;
-}
-
-static bool is_contended(const Search *search, const Offer *offer) {
-    return offer->object && map_find(&search->contended, (Key){.low = offer->object});
-}
-
-/*
- * Where all steps commute, an eager send only removes waiting, and waiting for the receiver shows
- * every hazard that it would. Anywhere else it lets more orders happen.
- */
-static bool is_own_choice(const Search *search, const Offer *offer) {
-    return offer->is_free_choice ||
-           (offer->chooses_send_mode && (search->contended.count || search->plan->guide));
+    search->worker.execution.calls += operation_is_call(offer->op) &&
+                                      offer->agent.kind != AGENT_STREAM &&
+                                      step.choice != CHOICE_MISS;
+    return worker_take(&search->worker, step);
 }
 
 static bool take_confluent_steps(Search *search) {
+    Machine *machine = search->worker.machine;
     Offer offer;
-    for (ActorId actor = 0; (actor = machine_next_ready(search->machine));) {
-        if (!machine_offer(search->machine, actor, &offer))
+    for (ActorId actor = 0; (actor = machine_next_ready(machine));) {
+        if (!machine_offer(machine, actor, &offer))
             continue;
         if (offer.object == OBJECT_ALWAYS_CONTENDED)
             on_conflict(search, offer.object);
-        if (is_own_choice(search, &offer) || is_contended(search, &offer))
+        if (is_a_choice(&search->menu, &offer))
             continue;
-        if (is_natural_choice_allowed(search, actor, &offer)) {
+        if (is_natural_choice_allowed(&search->menu, actor, &offer)) {
             if (!take(search, (Step){actor, offer.natural_choice}, &offer))
                 return false;
         } else if (offer.object) {
@@ -117,103 +74,129 @@ static bool take_confluent_steps(Search *search) {
     return true;
 }
 
-/* Keeps equal priorities in their order, with the natural choice first among an actor's. */
-static void add_option(Branch *branch, Option option, size_t earliest) {
-    VECTOR_PUSH(&branch->options, option);
-    Option *options = branch->options.items;
-    for (size_t i = branch->options.count - 1;
-         i > 0 && (options[i - 1].priority > option.priority ||
-                   (options[i - 1].priority == option.priority && i > earliest));
-         i--) {
-        options[i] = options[i - 1];
-        options[i - 1] = option;
-    }
-}
-
-static void add_options_of(Search *search, Branch *branch, ActorId actor, const Offer *offer) {
-    size_t first = branch->options.count;
-    machine_alternatives(search->machine, actor, &search->alternatives);
-    for (size_t i = 0; i < search->alternatives.count; i++) {
-        const Alternative *alternative = &search->alternatives.items[i];
-        Option option = {{actor, alternative->choice}, 0};
-        if (is_allowed(search, actor, offer, alternative, &option.priority))
-            add_option(branch, option,
-                       alternative->choice == offer->natural_choice ? first : SIZE_MAX);
-    }
-}
-
-/* A free choice concerns its agent alone, so the others can wait until it is made. */
-static void list_options(Search *search, Branch *branch) {
-    Offer offer;
-    branch->options.count = 0;
-    for (int only_free = 1; only_free >= 0; only_free--) {
-        for (ActorId actor = 1; actor < machine_actor_limit(search->machine); actor++) {
-            if (!machine_offer(search->machine, actor, &offer) ||
-                (is_own_choice(search, &offer) && !is_contended(search, &offer)) != only_free)
-                continue;
-            add_options_of(search, branch, actor, &offer);
-            if (only_free && branch->options.count)
-                return;
-        }
-    }
-}
-
 static bool take_option(Search *search, Step step) {
     Offer offer;
-    machine_offer(search->machine, step.actor, &offer);
+    machine_offer(search->worker.machine, step.actor, &offer);
+    search->last_sender = step.choice;
     return take(search, step, &offer);
 }
 
+static Branch *top_branch(const Search *search) {
+    return &search->branches.items[search->depth - 1];
+}
+
+static bool take_next_option(Search *search) {
+    Branch *branch = top_branch(search);
+    branch->open_before_option = search->worker.open;
+    search->has_just_branched = true;
+    search->rotation_left = branch->senders ? branch->senders - 1 : 0;
+    return take_option(search, branch->options.items[branch->next_option++].step);
+}
+
+/* A helper leaves what follows to the leader, and so cannot mark any state on the way as done. */
+static void leave_to_leader(Search *search) {
+    for (size_t i = 0; i < search->depth; i++)
+        search->branches.items[i].is_notable = true;
+}
+
 static void note_branch_lines(Search *search, const Branch *branch) {
-    SearchResult *result = &search->result;
+    Branching *branching = &search->branching;
     for (size_t i = 0; i < branch->options.count; i++) {
         Event step;
         const char *kernel = NULL;
-        machine_peek(search->machine, branch->options.items[i].step.actor, &step, &kernel);
+        machine_peek(search->worker.machine, branch->options.items[i].step.actor, &step, &kernel);
         size_t known = 0;
-        while (known < result->branch_line_count &&
-               !lines_equal(result->branch_lines[known].line, step.line))
+        while (known < branching->line_count &&
+               !lines_equal(branching->lines[known].line, step.line))
             known++;
-        if (known == result->branch_line_count && known < MOST_BRANCH_LINES)
-            result->branch_lines[result->branch_line_count++] =
+        if (known == branching->line_count && known < MOST_BRANCH_LINES)
+            branching->lines[branching->line_count++] =
                 (BranchLine){step.line, event_subject(&step)};
     }
 }
 
+static bool use_symmetry(Search *search, Branch *branch) {
+    if (!machine_program(search->worker.machine)->symmetric_count || search->menu.guide)
+        return true;
+    FanIn fan_in =
+        examine_fan_in(&search->menu, &branch->options, &branch->snapshot, &search->observer);
+    branch->senders = fan_in.kind == FAN_IN_ROTATES ? branch->options.count : 0;
+    if (fan_in.kind > search->branching.fan_in.kind)
+        search->branching.fan_in = fan_in;
+    return fan_in.kind != FAN_IN_SENDERS_DIFFER || worker_stop(&search->worker, SEARCH_REFUSED);
+}
+
+static void shuffle(StepOptions *options, Random *random) {
+    for (size_t i = options->count; i > 1; i--) {
+        Option *other = &options->items[random_below(random, i)];
+        Option spare = *other;
+        *other = options->items[i - 1];
+        options->items[i - 1] = spare;
+    }
+}
+
 static bool open_branch(Search *search, Branch *branch) {
-    search->snapshot_bytes -= branch->snapshot.capacity;
-    machine_save(search->machine, &branch->snapshot);
-    search->snapshot_bytes += branch->snapshot.capacity;
-    branch->next_option = 1;
-    branch->trail_length = search->trail.count;
-    branch->execution = search->execution;
-    branch->progress = machine_progress(search->machine);
-    branch->has_moved_on = false;
-    search->has_just_branched = true;
-    if (search->result.states <= STATES_SEARCHED_FOR_LINES)
+    Worker *worker = &search->worker;
+    worker->other_bytes -= branch->snapshot.capacity;
+    machine_save(worker->machine, &branch->snapshot);
+    worker->other_bytes += branch->snapshot.capacity;
+    branch->next_option = branch->senders = 0;
+    branch->trail_length = worker->trail.count;
+    branch->execution = worker->execution;
+    branch->progress = machine_progress(worker->machine);
+    branch->open_before = worker->open;
+    branch->has_moved_on = branch->is_notable = false;
+    worker->open.states += !worker->execution.has_fault;
+    if (++worker->worked.states <= STATES_SEARCHED_FOR_LINES)
         note_branch_lines(search, branch);
     search->depth++;
-    return search->snapshot_bytes + map_bytes(&search->visited) <= MOST_BYTES ||
-           end_with(search, SEARCH_OUT_OF_MEMORY);
-}
-
-static bool finish_execution(Search *search) {
-    const SearchLimits *limits = &search->plan->limits;
-    if (limits->executions && search->result.executions >= limits->executions)
-        return end_with(search, SEARCH_OUT_OF_EXECUTIONS);
-    search->result.executions++;
-    return search->plan->visit(search->plan->context, &search->execution) ||
-           end_with(search, SEARCH_STOPPED);
-}
-
-/* A fault is no part of the state, so a state reached with one is never skipped. */
-static bool was_visited(Search *search) {
-    if (search->execution.has_fault)
+    if (!use_symmetry(search, branch))
         return false;
-    bool is_new = false;
-    map_insert(&search->visited, machine_fingerprint(search->machine), &is_new);
-    search->result.states += is_new;
-    return !is_new;
+    if (!worker_leads(worker))
+        shuffle(&branch->options, &search->random);
+    return worker_has_room(worker, 0);
+}
+
+static bool close_branch(Search *search) {
+    Worker *worker = &search->worker;
+    const Branch *branch = top_branch(search);
+    search->depth--;
+    if (branch->execution.has_fault)
+        return true;
+    Tally work = tally_since(worker->open, branch->open_before);
+    worker->open = branch->open_before;
+    return worker_mark(worker, branch->key, branch->is_notable ? MARK_NOTABLE : MARK_DONE, work,
+                       NULL);
+}
+
+static bool is_on_the_way(const Search *search, Key key) {
+    for (size_t i = 0; i < search->depth; i++)
+        if (key_equal(search->branches.items[i].key, key))
+            return true;
+    return false;
+}
+
+/* A helper tries its other options first, by when the state may be done. */
+static bool puts_off(Search *search) {
+    if (worker_leads(&search->worker) || !search->depth)
+        return false;
+    Branch *branch = top_branch(search);
+    Option option = branch->options.items[branch->next_option - 1];
+    if (option.was_put_off || branch->next_option == branch->options.count)
+        return false;
+    option.was_put_off = true;
+    VECTOR_PUSH(&branch->options, option);
+    search->worker.open = branch->open_before_option;
+    return true;
+}
+
+static bool may_skip(Search *search, Key key, Mark mark) {
+    if (mark == MARK_NOTABLE && !worker_leads(&search->worker)) {
+        leave_to_leader(search);
+        return true;
+    }
+    return mark == MARK_DONE ||
+           (mark != MARK_NONE && (is_on_the_way(search, key) || puts_off(search)));
 }
 
 /*
@@ -224,88 +207,138 @@ static bool ends_in_idle_lap(Search *search) {
     if (!search->has_just_branched)
         return false;
     search->has_just_branched = false;
-    Branch *branch = &search->branches.items[search->depth - 1];
-    Progress now = machine_progress(search->machine);
+    Branch *branch = top_branch(search);
+    const Schedule *trail = &search->worker.trail;
+    Progress now = machine_progress(search->worker.machine);
     bool is_idle = now.idle_laps > branch->progress.idle_laps &&
-                   now.effects == branch->progress.effects && !search->execution.has_fault &&
-                   !search->plan->guide;
-    for (size_t i = branch->trail_length + 1; is_idle && i < search->trail.count; i++)
-        is_idle = search->trail.items[i].actor == search->trail.items[i - 1].actor;
+                   now.effects == branch->progress.effects && !search->worker.execution.has_fault &&
+                   !search->menu.guide;
+    for (size_t i = branch->trail_length + 1; is_idle && i < trail->count; i++)
+        is_idle = trail->items[i].actor == trail->items[i - 1].actor;
     if (is_idle && (branch->has_moved_on || branch->next_option < branch->options.count))
         return true;
     branch->has_moved_on = true;
     return false;
 }
 
+static bool finish_execution(Search *search) {
+    if (worker_leads(&search->worker))
+        return worker_visit(&search->worker);
+    if (!worker_saw_nothing_new(&search->worker))
+        leave_to_leader(search);
+    return true;
+}
+
+/* The leader's next pass will branch here anyway, and a helper's find is complete as it is. */
+static bool only_runs_to_the_end(const Search *search) {
+    return search->has_new_conflict ||
+           (search->worker.execution.has_fault && !worker_leads(&search->worker));
+}
+
 /* Goes on until the execution ends or meets a known state. False ends the search. */
 static bool descend(Search *search) {
+    Worker *worker = &search->worker;
     while (take_confluent_steps(search)) {
         if (ends_in_idle_lap(search))
             return true;
         if (search->depth == search->branches.count)
             VECTOR_PUSH(&search->branches, (Branch){0});
         Branch *branch = &search->branches.items[search->depth];
-        list_options(search, branch);
+        list_options(&search->menu, &branch->options);
         if (branch->options.count == 0)
             return finish_execution(search);
-        if (branch->options.count > 1 && !search->must_start_over) {
-            if (was_visited(search))
-                return true;
-            if (!open_branch(search, branch))
+        if (search->rotation_left || branch->options.count == 1 || only_runs_to_the_end(search)) {
+            Step step = search->rotation_left
+                            ? next_in_rotation(&branch->options, search->last_sender)
+                            : branch->options.items[0].step;
+            search->rotation_left -= search->rotation_left > 0;
+            if (!take_option(search, step))
                 return false;
+            continue;
         }
-        if (!take_option(search, branch->options.items[0].step))
+        /* A fault is no part of the state, so a state reached with one is never skipped. */
+        if (!worker->execution.has_fault) {
+            Mark mark = MARK_NONE;
+            branch->key = machine_fingerprint(worker->machine);
+            if (!worker_mark(worker, branch->key, MARK_BUSY, (Tally){0}, &mark))
+                return false;
+            if (may_skip(search, branch->key, mark))
+                return true;
+        }
+        if (!open_branch(search, branch) || !take_next_option(search))
             return false;
     }
     return false;
 }
 
-static bool has_option_left(Search *search) {
-    for (; search->depth > 0; search->depth--) {
-        const Branch *branch = &search->branches.items[search->depth - 1];
-        if (branch->next_option < branch->options.count)
+static bool backtrack(Search *search) {
+    const Branch *branch = top_branch(search);
+    machine_restore(search->worker.machine, &branch->snapshot);
+    search->worker.trail.count = branch->trail_length;
+    search->worker.execution = branch->execution;
+    return take_next_option(search);
+}
+
+/* True if the pass is complete, or has to start over. */
+static bool run_pass(Search *search) {
+    Worker *worker = &search->worker;
+    worker_restart(worker, &search->observer);
+    machine_allow_futile_polls(worker->machine, search->menu.guide);
+    search->has_new_conflict = search->has_just_branched = false;
+    search->depth = search->rotation_left = 0;
+    do {
+        if (!descend(search))
+            return false;
+        if (search->has_new_conflict && worker_leads(worker))
             return true;
-    }
+        if (worker_relied_on_more(worker) || search->has_new_conflict)
+            leave_to_leader(search);
+        search->has_new_conflict = false;
+        while (search->depth &&
+               top_branch(search)->next_option == top_branch(search)->options.count)
+            if (!close_branch(search))
+                return false;
+        if (!search->depth)
+            return true;
+    } while (backtrack(search));
     return false;
 }
 
-static bool backtrack(Search *search) {
-    Branch *branch = &search->branches.items[search->depth - 1];
-    machine_restore(search->machine, &branch->snapshot);
-    search->trail.count = branch->trail_length;
-    search->execution = branch->execution;
-    search->has_just_branched = true;
-    return take_option(search, branch->options.items[branch->next_option++].step);
-}
-
-static bool run_pass(Search *search) {
-    machine_restart(search->machine, &search->plan->machine, &search->observer);
-    machine_allow_futile_polls(search->machine, search->plan->guide);
-    map_free(&search->visited);
-    search->must_start_over = search->execution.has_fault = search->execution.has_race = false;
-    search->depth = search->trail.count = search->execution.calls = search->result.states = 0;
-    search->has_just_branched = false;
-    search->execution.pass++;
-    bool goes_on = descend(search);
-    while (goes_on && !search->must_start_over && has_option_left(search))
-        goes_on = backtrack(search) && descend(search);
-    return goes_on;
+static SearchResult run_search(Search *search) {
+    Worker *worker = &search->worker;
+    search->menu = (Menu){.machine = worker->machine, .guide = worker->plan->guide};
+    search->observer = (Observer){.context = search, .fault = on_fault, .conflict = on_conflict};
+    search->random = (Random){worker->number};
+    for (size_t i = 0; i < worker->ledger->contended.count; i++)
+        map_insert(&search->menu.contended, (Key){.low = worker->ledger->contended.items[i]}, NULL);
+    while (run_pass(search) && search->has_new_conflict)
+        worker_begin_pass(worker);
+    /* The marks were made with fewer objects contended, so nobody may carry on from them. */
+    if (search->has_new_conflict && worker_leads(worker) && search_was_cut_short(worker->end))
+        worker_begin_pass(worker);
+    for (size_t i = 0; i < search->branches.count; i++) {
+        free(search->branches.items[i].snapshot.bytes);
+        VECTOR_FREE(&search->branches.items[i].options);
+    }
+    VECTOR_FREE(&search->branches);
+    menu_free(&search->menu);
+    SearchResult result = worker_leave(worker);
+    result.branching = search->branching;
+    return result;
 }
 
 SearchResult search_all(Machine *machine, const SearchPlan *plan) {
-    Search search = {.machine = machine, .plan = plan};
-    search.observer = (Observer){.context = &search, .fault = on_fault, .conflict = on_conflict};
-    search.execution = (Execution){.machine = machine, .trail = &search.trail};
-    while (run_pass(&search) && search.must_start_over)
-        continue;
-    for (size_t i = 0; i < search.branches.count; i++) {
-        free(search.branches.items[i].snapshot.bytes);
-        VECTOR_FREE(&search.branches.items[i].options);
+    Search search = {0};
+    worker_lead(&search.worker, machine, plan);
+    return run_search(&search);
+}
+
+void search_help(Machine *machine, const SearchPlan *plan, Ledger *ledger, uint32_t number) {
+    if (plan->samples) {
+        search_help_with_samples(machine, plan, ledger, number);
+        return;
     }
-    VECTOR_FREE(&search.branches);
-    VECTOR_FREE(&search.alternatives);
-    VECTOR_FREE(&search.trail);
-    map_free(&search.contended);
-    map_free(&search.visited);
-    return search.result;
+    Search search = {0};
+    worker_help(&search.worker, machine, plan, ledger, number);
+    run_search(&search);
 }

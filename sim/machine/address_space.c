@@ -1,5 +1,6 @@
 #include "sim/machine/address_space.h"
 
+#include "base/fixed_addresses.h"
 #include "base/memory.h"
 
 #include <inttypes.h>
@@ -42,7 +43,7 @@ bool address_space_open(AddressSpace *space, const Program *program, Error *erro
     space->spacing =
         (RankSpacing){.stride = count * space->buffer_stride + PAGE + (size_t)4 * CACHE_LINE,
                       .ranks = program->ranks};
-    void *mapping = mmap(NULL, mapped_bytes(space), PROT_READ | PROT_WRITE,
+    void *mapping = mmap(BUFFERS_ADDRESS, mapped_bytes(space), PROT_READ | PROT_WRITE,
                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (mapping == MAP_FAILED)
         return error_set(error, "cannot reserve memory for the buffers of %zu ranks", ranks);

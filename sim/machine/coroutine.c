@@ -1,5 +1,6 @@
 #include "sim/machine/coroutine.h"
 
+#include "base/fixed_addresses.h"
 #include "base/range.h"
 #include "sim/machine/crash.h"
 #include "sim/machine/hooks.h"
@@ -16,8 +17,8 @@ static Coroutine *resident;
 bool coroutines_open(const Program *program, RankSpacing spacing, Heap *heap, Error *error) {
     if (state_heap)
         return error_set(error, "only one machine can exist at a time");
-    char *mapping =
-        mmap(NULL, MAPPED_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    char *mapping = mmap(AGENT_STACK_ADDRESS, MAPPED_BYTES, PROT_NONE,
+                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (mapping == MAP_FAILED)
         return error_set(error, "cannot reserve memory for the agents' stack");
     if (mprotect(mapping + GUARD_BELOW, STACK_BYTES, PROT_READ | PROT_WRITE) != 0) {
@@ -122,10 +123,11 @@ void coroutine_release(Coroutine *coroutine) {
 }
 
 Key coroutine_hash(Coroutine *coroutine) {
+    size_t size = coroutine->context ? hooks.first_frame - (uintptr_t)coroutine->context : 0;
     if (resident == coroutine)
-        return key_of_bytes(coroutine->context, live_size(coroutine));
+        return key_of_bytes(coroutine->context, size);
     if (!coroutine->has_saved_hash)
-        coroutine->saved_hash = key_of_bytes(coroutine->saved, live_size(coroutine));
+        coroutine->saved_hash = key_of_bytes(coroutine->saved, size);
     coroutine->has_saved_hash = true;
     return coroutine->saved_hash;
 }

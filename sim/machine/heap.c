@@ -1,5 +1,6 @@
 #include "sim/machine/heap.h"
 
+#include "base/fixed_addresses.h"
 #include "base/memory.h"
 
 #include <sys/mman.h>
@@ -30,7 +31,7 @@ Heap *heap_create(void) {
     if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur / 2 < size)
         size = limit.rlim_cur / 2;
     for (; size >= LEAST_RESERVED; size /= 2) {
-        Heap *heap = mmap(NULL, size, PROT_READ | PROT_WRITE,
+        Heap *heap = mmap(STATE_HEAP_ADDRESS, size, PROT_READ | PROT_WRITE,
                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
         if (heap != MAP_FAILED) {
             heap->reserved = size;

@@ -61,6 +61,7 @@ void hooks_install_runtime(void) {
 
 void hooks_start_agent(Transfer transfer) {
     hooks.machine_context = transfer.context;
+    hooks.first_frame = (uintptr_t)__builtin_frame_address(0);
     const ct_kernel_descriptor *kernel = hooks.role->kernel;
     if (kernel)
         kernel->enter(hooks.role->arguments);

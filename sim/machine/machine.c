@@ -237,6 +237,21 @@ const Reliances *machine_reliances(const Machine *machine) {
     return &machine->reliances;
 }
 
+void machine_set_reliances(Machine *machine, const Reliances *reliances) {
+    machine->reliances = *reliances;
+}
+
+bool reliances_equal(const Reliances *left, const Reliances *right) {
+    return left->uses_fabric == right->uses_fabric &&
+           left->uses_sc_fences == right->uses_sc_fences &&
+           left->uses_spin_loops == right->uses_spin_loops &&
+           left->copies_pageable_memory_async == right->copies_pageable_memory_async &&
+           left->uses_messages == right->uses_messages &&
+           left->uses_collectives == right->uses_collectives &&
+           left->uses_several_streams == right->uses_several_streams &&
+           left->source_freed_by_causality == right->source_freed_by_causality;
+}
+
 void machine_save(Machine *machine, Snapshot *snapshot) {
     coroutines_flush();
     size_t heap_bytes = machine->heap->used;

@@ -201,6 +201,8 @@ typedef struct Reliances {
 } Reliances;
 
 const Reliances *machine_reliances(const Machine *machine);
+void machine_set_reliances(Machine *machine, const Reliances *reliances);
+bool reliances_equal(const Reliances *left, const Reliances *right);
 
 /* A copy of the whole state. A zeroed one is empty, and saving into an old one reuses its space. */
 typedef struct Snapshot {

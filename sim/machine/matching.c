@@ -20,7 +20,7 @@ static bool fits(const Machine *machine, const Post *receive, const Post *send) 
 
 /* Neither messages nor receives overtake: the oldest send that fits, unless an older receive does.
  */
-static Post *candidate_from(const Machine *machine, const Post *receive, int32_t sender) {
+Post *candidate_from(const Machine *machine, const Post *receive, int32_t sender) {
     Post *oldest = NULL;
     for (Post *send = *posts_between(machine, sender, receive->agent.rank); send;
          send = send->earlier)

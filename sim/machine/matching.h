@@ -7,6 +7,8 @@
 
 bool receive_is_possible(const Machine *machine, const Post *receive, Waiters **waiters);
 void offer_receive(const Machine *machine, const Post *receive, Offer *offer);
+/* The send that the receive would take from that rank; null if none. */
+Post *candidate_from(const Machine *machine, const Post *receive, int32_t sender);
 void list_senders(const Machine *machine, const Post *receive, Alternatives *alternatives);
 void match_message(Machine *machine, Post *receive, int32_t sender);
 /* Moves the matched send's data into the receive's payload, and returns its size. */

@@ -105,7 +105,9 @@ static ct_status complete(Machine *machine, Agent *agent, Post *post) {
     ct_status status = post->status;
     if (post->event != agent->last_event)
         observe_cause(machine, post->event);
-    view_join(machine->heap, &agent->view, &post->reply);
+    if (!machine->uninformed_receiver ||
+        !agent_name_equal(machine->uninformed_receiver, &agent->name))
+        view_join(machine->heap, &agent->view, &post->reply);
     view_release(machine->heap, &post->reply);
     if (post->op == OP_ISEND || post->op == OP_IRECV)
         post_witness(machine, post, agent, SAW_COMPLETION);

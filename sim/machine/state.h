@@ -144,6 +144,7 @@ struct Machine {
     MachineOptions options;
     const Observer *observer;
     bool allows_futile_polls;
+    const AgentName *uninformed_receiver; /* see senders.h */
     Reliances reliances;
     ActorId acting;
     Text reason;

@@ -1,0 +1,32 @@
+#include "base/interrupt.h"
+
+#include "base/memory.h"
+
+#include <signal.h>
+
+static const int SIGNALS[] = {SIGINT, SIGTERM};
+
+static struct sigaction earlier_actions[COUNT_OF(SIGNALS)];
+static volatile sig_atomic_t is_pending;
+
+static void on_signal(int signal_number) {
+    (void)signal_number;
+    is_pending = 1;
+}
+
+void interrupts_catch(void) {
+    is_pending = 0;
+    struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_ONSTACK | SA_RESTART};
+    sigemptyset(&action.sa_mask);
+    for (size_t i = 0; i < COUNT_OF(SIGNALS); i++)
+        sigaction(SIGNALS[i], &action, &earlier_actions[i]);
+}
+
+void interrupts_release(void) {
+    for (size_t i = 0; i < COUNT_OF(SIGNALS); i++)
+        sigaction(SIGNALS[i], &earlier_actions[i], NULL);
+}
+
+bool interrupt_is_pending(void) {
+    return is_pending;
+}

@@ -1,0 +1,10 @@
+find_package(MPI COMPONENTS C QUIET)
+if(NOT MPI_C_FOUND)
+  message(STATUS "No MPI: `check` will not spread over the ranks of mpirun")
+  return()
+endif()
+
+add_library(mpi_module MODULE module.c)
+set_target_properties(mpi_module PROPERTIES PREFIX "" OUTPUT_NAME crosstalk-mpi)
+target_link_libraries(mpi_module PRIVATE MPI::MPI_C)
+add_dependencies(explore mpi_module)

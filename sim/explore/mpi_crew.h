@@ -1,0 +1,18 @@
+/* Helpers on the other ranks of an MPI job. Rank 0 leads. */
+#ifndef SIM_EXPLORE_MPI_CREW_H
+#define SIM_EXPLORE_MPI_CREW_H
+
+#include "sim/explore/search.h"
+
+/* Whether mpirun or srun has started this process as one of several. */
+bool mpi_crew_is_expected(void);
+
+/* Every rank calls this, once in its life, and with the same key. */
+Crew *mpi_crew_join(Key question, Error *error);
+bool mpi_crew_leads(const Crew *crew);
+/* A helper works shifts until it is dismissed. Only the plan's fence order may differ. */
+void mpi_crew_serve(Crew *crew, Machine *machine, const SearchPlan *plan);
+/* Every rank's last call. On the leader, false if a helper does not answer. */
+bool mpi_crew_leave(Crew *crew);
+
+#endif

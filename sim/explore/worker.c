@@ -1,0 +1,256 @@
+#include "sim/explore/worker.h"
+
+#include "base/interrupt.h"
+#include "base/stopwatch.h"
+#include "sim/explore/outcomes.h"
+#include "sim/hazards/reference.h"
+
+/* A pass that is shorter than the second is over before helpers could begin. */
+enum { STEPS_BETWEEN_CHORES = 256, STEPS_WITHOUT_HELP = 2048 };
+
+bool worker_stop(Worker *worker, SearchEnd end) {
+    worker->end = end;
+    return false;
+}
+
+void worker_restart(Worker *worker, const Observer *observer) {
+    machine_restart(worker->machine, &worker->plan->machine, observer);
+    worker->trail.count = 0;
+    worker->execution = (Execution){.machine = worker->machine,
+                                    .trail = &worker->trail,
+                                    .steps = worker->worked.steps,
+                                    .pass = worker->execution.pass};
+}
+
+static void on_fault(void *context, const Fault *fault) {
+    execution_note_fault(context, fault);
+}
+
+static bool is_offered(Machine *machine, Step step, Alternatives *alternatives) {
+    Offer offer;
+    if (!machine_offer(machine, step.actor, &offer))
+        return false;
+    machine_alternatives(machine, step.actor, alternatives);
+    for (size_t i = 0; i < alternatives->count; i++)
+        if (alternatives->items[i].choice == step.choice)
+            return true;
+    return false;
+}
+
+/* For an execution that another process has found. */
+static void visit_again(Worker *worker, const Schedule *schedule) {
+    Observer observer = {.context = &worker->execution, .fault = on_fault};
+    Alternatives alternatives = {0};
+    worker_restart(worker, &observer);
+    for (size_t i = 0;
+         i < schedule->count && is_offered(worker->machine, schedule->items[i], &alternatives); i++)
+        take_step(worker->machine, &worker->trail, schedule->items[i]);
+    VECTOR_FREE(&alternatives);
+    if (worker->trail.count == schedule->count && !has_possible_step(worker->machine))
+        worker->plan->visit(worker->plan->context, &worker->execution);
+}
+
+void worker_lead(Worker *worker, Machine *machine, const SearchPlan *plan) {
+    *worker = (Worker){.machine = machine, .plan = plan, .execution.pass = 1};
+    Ledger *ledger = worker->ledger = plan->ledger ? plan->ledger : &worker->own_ledger;
+    ledger->orders_sc_fences = plan->machine.orders_sc_fences;
+    if (!ledger->marks)
+        ledger->marks = marks_create();
+    if (plan->crew)
+        plan->crew->suspect.count = 0;
+    if (plan->shows_progress)
+        meter_start(&worker->meter);
+    for (size_t i = 0; i < ledger->witnesses.count; i++)
+        visit_again(worker, &ledger->witnesses.items[i]);
+}
+
+void worker_help(Worker *worker, Machine *machine, const SearchPlan *plan, Ledger *ledger,
+                 uint32_t number) {
+    *worker = (Worker){.machine = machine,
+                       .plan = plan,
+                       .ledger = ledger,
+                       .number = number,
+                       .is_in_shift = true,
+                       .reliances = *machine_reliances(machine)};
+}
+
+static void end_shift(Worker *worker) {
+    if (worker->is_in_shift && worker_leads(worker))
+        worker->plan->crew->methods->end_shift(worker->plan->crew);
+    worker->is_in_shift = false;
+}
+
+static Tally total_work(const Worker *worker) {
+    return tally_add(worker->ledger->earlier_work,
+                     tally_add(marks_credit(worker->ledger->marks), worker->open));
+}
+
+SearchResult worker_leave(Worker *worker) {
+    const Crew *crew = worker->plan->crew;
+    end_shift(worker);
+    meter_stop(&worker->meter);
+    if (crew && crew->has_lost_helper && worker->end == SEARCH_EXHAUSTED)
+        worker->end = SEARCH_LOST_HELPER;
+    if (crew && crew->suspect.count && worker_leads(worker) && !worker->is_alone &&
+        search_was_cut_short(worker->end))
+        visit_again(worker, &crew->suspect);
+    Tally work = total_work(worker);
+    ledger_free(&worker->own_ledger);
+    VECTOR_FREE(&worker->trail);
+    return (SearchResult){.end = worker->end,
+                          .executions = work.executions,
+                          .states = work.states,
+                          .steps = work.steps};
+}
+
+void worker_begin_pass(Worker *worker) {
+    end_shift(worker);
+    ledger_start_over(worker->ledger, worker->open);
+    worker->ledger->earlier_work.states = 0;
+    worker->open = (Tally){0};
+    worker->steps_before_pass = worker->worked.steps;
+    worker->execution.pass++;
+}
+
+static bool reliances_are_new(const Worker *worker) {
+    return !reliances_equal(&worker->reliances, machine_reliances(worker->machine));
+}
+
+/* Helpers need an outcome to compare theirs with, and there is nothing to share before that. */
+static void manage_crew(Worker *worker) {
+    Crew *crew = worker->plan->crew;
+    if (reliances_are_new(worker))
+        end_shift(worker);
+    if (worker->is_in_shift || worker->is_alone || !worker->ledger->witnesses.count ||
+        worker->worked.steps - worker->steps_before_pass < STEPS_WITHOUT_HELP)
+        return;
+    worker->reliances = *machine_reliances(worker->machine);
+    worker->is_in_shift = true;
+    crew->methods->begin_shift(crew, worker);
+}
+
+static bool do_chores(Worker *worker) {
+    const SearchPlan *plan = worker->plan;
+    if (plan->crew && worker_leads(worker))
+        manage_crew(worker);
+    if (worker->is_in_shift && !plan->crew->methods->keep_in_touch(plan->crew, worker))
+        return worker->end ? false : worker_stop(worker, SEARCH_STOPPED);
+    if (!worker_leads(worker))
+        return true;
+    if (meter_is_due(&worker->meter))
+        meter_show(&worker->meter, total_work(worker), plan->samples,
+                   worker->is_in_shift ? plan->crew->size : 1);
+    if (interrupt_is_pending())
+        return worker_stop(worker, SEARCH_INTERRUPTED);
+    if (plan->crew && plan->crew->has_lost_helper && !worker->is_alone)
+        return worker_stop(worker, SEARCH_LOST_HELPER);
+    return plan->limits.deadline_s <= 0 || seconds_now() <= plan->limits.deadline_s ||
+           worker_stop(worker, SEARCH_OUT_OF_TIME);
+}
+
+bool worker_take(Worker *worker, Step step) {
+    take_step(worker->machine, &worker->trail, step);
+    worker->open.steps++;
+    uint64_t steps = worker->execution.steps = ++worker->worked.steps;
+    if (worker->plan->limits.steps && steps > worker->plan->limits.steps)
+        return worker_stop(worker, SEARCH_OUT_OF_STEPS);
+    return steps % STEPS_BETWEEN_CHORES != 0 || do_chores(worker);
+}
+
+/* An outcome that the leader has seen is marked as done, like a state. */
+static Key key_of_outcome(const Worker *worker) {
+    return key_add(outcome_key(worker->machine), key_of_word(UINT64_MAX));
+}
+
+static bool keep_witness(Worker *worker) {
+    Mark before = MARK_NONE;
+    if (!worker_mark(worker, key_of_outcome(worker), MARK_DONE, (Tally){0}, &before))
+        return false;
+    if (before == MARK_DONE)
+        return true;
+    VECTOR_PUSH(&worker->ledger->witnesses, (Schedule){0});
+    schedule_copy(VECTOR_LAST(&worker->ledger->witnesses), &worker->trail);
+    worker->other_bytes += worker->trail.count * sizeof(Step);
+    return true;
+}
+
+/* How far a number of steps reaches depends on what is marked, so only the leader's marks may
+ * count. */
+static void go_on_alone(Worker *worker) {
+    end_shift(worker);
+    ledger_start_over(worker->ledger, (Tally){0});
+    worker->is_alone = true;
+}
+
+bool worker_visit(Worker *worker) {
+    const SearchPlan *plan = worker->plan;
+    if (plan->limits.executions && worker->worked.executions >= plan->limits.executions)
+        return worker_stop(worker, SEARCH_OUT_OF_EXECUTIONS);
+    worker->worked.executions++;
+    worker->open.executions++;
+    worker->execution.steps = worker->worked.steps;
+    if ((plan->crew || plan->ledger) && execution_is_clean(&worker->execution) &&
+        !keep_witness(worker))
+        return false;
+    if (!plan->visit(plan->context, &worker->execution))
+        return worker_stop(worker, SEARCH_STOPPED);
+    if (plan->limits.steps && !worker->is_alone)
+        go_on_alone(worker);
+    return true;
+}
+
+bool worker_saw_nothing_new(Worker *worker) {
+    worker->open.executions++;
+    if (execution_is_clean(&worker->execution) &&
+        marks_find(worker->ledger->marks, key_of_outcome(worker)) == MARK_DONE)
+        return true;
+    if (worker->is_in_shift)
+        worker->plan->crew->methods->tell_suspect(worker->plan->crew, &worker->trail);
+    return false;
+}
+
+bool worker_relied_on_more(Worker *worker) {
+    if (worker_leads(worker) || !reliances_are_new(worker))
+        return false;
+    machine_set_reliances(worker->machine, &worker->reliances);
+    return true;
+}
+
+bool worker_has_room(Worker *worker, size_t more_bytes) {
+    return marks_bytes(worker->ledger->marks) + worker->other_bytes + more_bytes <=
+               (size_t)SEARCH_MOST_GIB << 30 ||
+           worker_stop(worker, SEARCH_OUT_OF_MEMORY);
+}
+
+static bool make_room_for_mark(Worker *worker) {
+    if (!marks_are_crowded(worker->ledger->marks))
+        return true;
+    if (worker->is_in_shift && worker->plan->crew->methods->shares_marks) {
+        if (!worker_leads(worker))
+            return worker_stop(worker, SEARCH_STOPPED);
+        end_shift(worker);
+    }
+    if (!worker_has_room(worker, marks_bytes(worker->ledger->marks)))
+        return false;
+    marks_grow(&worker->ledger->marks);
+    return true;
+}
+
+bool worker_mark(Worker *worker, Key key, Mark mark, Tally work, Mark *before) {
+    if (!make_room_for_mark(worker))
+        return false;
+    Mark old = marks_raise(worker->ledger->marks, key, mark, work);
+    Crew *crew = worker->plan->crew;
+    if (old < mark && worker->is_in_shift && crew->methods->tell_mark)
+        crew->methods->tell_mark(crew, key, mark, work);
+    if (before)
+        *before = old;
+    return true;
+}
+
+bool worker_copy_mark(Worker *worker, Key key, Mark mark, Tally work) {
+    if (!make_room_for_mark(worker))
+        return false;
+    marks_raise(worker->ledger->marks, key, mark, work);
+    return true;
+}
