@@ -40,6 +40,15 @@ bool is_same_file(const char *left, const char *right) {
            first.st_ino == second.st_ino;
 }
 
+bool is_same_place(const char *left, const char *right) {
+    Pool pool = {0};
+    bool is_same = is_same_file(left, right) ||
+                   (strcmp(file_name_of(left), file_name_of(right)) == 0 &&
+                    is_same_file(path_beside(&pool, left, "."), path_beside(&pool, right, ".")));
+    pool_free(&pool);
+    return is_same;
+}
+
 /* Sorted, without hidden ones. */
 static void list_folder(Pool *pool, const char *folder, Strings *names) {
     struct dirent **entries = NULL;

@@ -17,6 +17,8 @@ bool file_exists(const char *path);
 bool is_regular_file(const char *path);
 /* Sees through links and different spellings. */
 bool is_same_file(const char *left, const char *right);
+/* The same for files that need not exist yet. */
+bool is_same_place(const char *left, const char *right);
 
 /* Fails unless the file can be read. For a missing one it suggests a neighbour. */
 bool require_file(const char *path, Error *error);

@@ -17,6 +17,8 @@ enum { MOST_KEPT_EVENTS = 200000, LONGEST_STEM = 40 };
 static bool spares_inputs(const Job *job, const char *path, Error *error) {
     if (is_same_file(path, job->target.path) || is_same_file(path, job->protocol_path))
         error_set(error, "-o '%s' would overwrite an input", path);
+    else if (job->options.checkpoint && is_same_place(path, job->options.checkpoint))
+        error_set(error, "-o '%s' is also the file of --checkpoint", path);
     else if (has_extension(path, ".c") || has_extension(path, ".h") || is_scenario_name(path))
         error_set(error, "-o writes a trace, but '%s' is named like an input", path);
     else

@@ -11,6 +11,8 @@ Page page_open(FILE *stream) {
     const char *no_colour = getenv("NO_COLOR");
     const char *terminal = getenv("TERM");
     bool is_refused = (no_colour && *no_colour) || (terminal && strcmp(terminal, "dumb") == 0);
+    /* mpirun gives its ranks a terminal, wherever its own output goes. */
+    is_refused |= getenv("OMPI_COMM_WORLD_SIZE") != NULL;
     return (Page){.stream = stream, .has_colour = !is_refused && isatty(fileno(stream))};
 }
 

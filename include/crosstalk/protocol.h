@@ -24,6 +24,8 @@
  *     .serial_streams = true      a GPU runs one piece of stream work at a time, in any order
  *     .multiprocessors = N,       a block starts only on a multiprocessor with room for its warps,
  *     .warps_per_multiprocessor = W    and stays until it is done (default: no limit)
+ *     .symmetric = {first, count} these ranks are interchangeable; `check` tests that, and then
+ *                                 needs far fewer orders of their messages
  *
  * CT_PARAM(name, default, least, most, "help")
  *     An integer constant that `-p name=value` sets. Every protocol declares `ranks`.

@@ -55,17 +55,18 @@ typedef struct Scene {
     uint32_t first, second, cut;
 } Scene;
 
-static void walk_scene(Digest *digest, void *context) {
-    const Scene *scene = context;
+static Key key_of_scene(Digest *digest, const Scene *scene) {
+    digest_begin(digest, 1);
     digest_epoch(digest, (Epoch){1, scene->first});
     digest_epoch(digest, (Epoch){1, scene->second});
     digest_view(digest, &(View){.own = {1, scene->cut}});
+    return digest_end(digest);
 }
 
 static bool look_alike(Scene left, Scene right) {
     Digest *digest = digest_create();
-    Key one = digest_run(digest, 1, walk_scene, &left);
-    Key other = digest_run(digest, 1, walk_scene, &right);
+    Key one = key_of_scene(digest, &left);
+    Key other = key_of_scene(digest, &right);
     digest_free(digest);
     return key_equal(one, other);
 }
