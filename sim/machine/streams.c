@@ -51,7 +51,7 @@ Stream *stream_numbered(Machine *machine, Agent *agent, int64_t number) {
 }
 
 /* The legacy default stream and the blocking streams wait for each other's earlier work. */
-void await_implicit_order(Machine *machine, Markers *markers, const Stream *stream) {
+static void await_implicit_order(Machine *machine, Markers *markers, const Stream *stream) {
     const Rank *rank = rank_of(machine, stream->agent);
     bool is_default = stream->agent->name.stream == CT_DEFAULT_STREAM;
     for (uint32_t i = 0; stream->kind == CT_BLOCKING && i < rank->streams.count; i++) {

@@ -11,9 +11,6 @@ int32_t stream_add(Machine *machine, int32_t rank, ct_stream_kind kind);
 /* If there is no such stream, it stops the agent and returns null. */
 Stream *stream_numbered(Machine *machine, Agent *agent, int64_t number);
 
-/* Adds the work that the default stream's rules put before anything new in `stream`. */
-void await_implicit_order(Machine *machine, Markers *markers, const Stream *stream);
-
 /*
  * A job is queued as: a step that orders the stream after the caller and `awaited`, which is taken
  * over; the job's own steps, if any; and its end.

@@ -13,10 +13,14 @@ static void refuse_during_capture(Machine *machine, Agent *agent) {
                "the host waits for work that is being captured");
 }
 
-static void add_stream_markers(Machine *machine, const Stream *stream, Markers *markers) {
-    markers_add(machine, markers, stream->tail);
-    if (stream->agent->name.stream == CT_DEFAULT_STREAM)
-        await_implicit_order(machine, markers, stream);
+/* The default stream stands for the blocking ones too, even before its first use creates it. */
+static void add_stream_markers(Machine *machine, const Rank *rank, uint64_t number,
+                               Markers *markers) {
+    if (rank->streams.items[number])
+        markers_add(machine, markers, rank->streams.items[number]->tail);
+    for (uint32_t i = 1; number == CT_DEFAULT_STREAM && i < rank->streams.count; i++)
+        if (rank->streams.items[i]->kind == CT_BLOCKING)
+            markers_add(machine, markers, rank->streams.items[i]->tail);
 }
 
 void await_stream(Machine *machine, Agent *agent, int64_t number, Markers *markers) {
@@ -24,7 +28,7 @@ void await_stream(Machine *machine, Agent *agent, int64_t number, Markers *marke
     if (stream && stream->capture)
         refuse_during_capture(machine, agent);
     else if (stream)
-        add_stream_markers(machine, stream, markers);
+        add_stream_markers(machine, rank_of(machine, agent), (uint64_t)number, markers);
 }
 
 static void await_subject(Machine *machine, Agent *agent, Markers *markers) {
@@ -62,9 +66,8 @@ static Markers peek_subject(Machine *machine, const Agent *agent) {
     Markers markers = {0};
     if (agent->request.op == OP_EVENT_QUERY && number - 1 < rank->events.count)
         markers_add(machine, &markers, rank->events.items[number - 1].marker);
-    if (agent->request.op == OP_STREAM_QUERY && number < rank->streams.count &&
-        rank->streams.items[number])
-        add_stream_markers(machine, rank->streams.items[number], &markers);
+    if (agent->request.op == OP_STREAM_QUERY && number < rank->streams.count)
+        add_stream_markers(machine, rank, number, &markers);
     return markers;
 }
 

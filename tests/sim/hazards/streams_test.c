@@ -45,6 +45,13 @@ TEST(a_query_may_fail_and_orders_when_it_succeeds) {
           HOST(PRODUCE("apart") "ct_device_sync(); ct_assert(ct_stream_query(apart), \"done\");"));
 }
 
+TEST(a_query_of_the_unused_default_stream_covers_the_blocking_streams) {
+    CHECK("verified",
+          HOST(PRODUCE("blocking") "if (ct_stream_query(CT_DEFAULT_STREAM)) " HOST_READS));
+    CHECK("assertion",
+          HOST(PRODUCE("blocking") "ct_assert(ct_stream_query(CT_DEFAULT_STREAM), \"done\");"));
+}
+
 TEST(copies_return_by_cudas_rules) {
     CHECK("verified",
           HOST(PRODUCE_IN(
