@@ -1,2 +1,6 @@
-crosstalk_unit_tests(explore USES explore EXPORTS program machine)
+crosstalk_library(naive_order tests/sim/explore/naive USES program traces)
+crosstalk_library(random_programs tests/sim/explore/random USES explore naive_order)
+crosstalk_executable(soak SOURCES soak/main.c USES random_programs EXPORTS program machine)
+crosstalk_unit_tests(explore USES random_programs EXPORTS program machine)
 target_compile_definitions(test_explore PRIVATE TEST_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
+crosstalk_python_tests(explore FILES soak_test.py)

@@ -1,4 +1,4 @@
-/* Runs small scripts of host calls. Streams 1 and 2 and event 1 exist before any script starts. */
+/* Runs small scripts of host calls. Streams 1 to 3 and events 1 and 2 exist before any starts. */
 #include "host_script.h"
 
 #include <crosstalk/protocol.h>
@@ -10,22 +10,25 @@ CT_BUFFER(unchecked, int[1], .space = CT_PINNED, .waived = "shows the order of t
 CT_BUFFER(on_device, int[1]);
 CT_BUFFER(flag, int[1], .space = CT_PINNED);
 CT_BUFFER(counts, int[2], .space = CT_HOST);
-CT_BUFFER(mail, int[8][HOST_SCRIPT_LENGTH], .space = CT_PINNED);
+CT_BUFFER(mail, int[MOST_SCRIPTS][HOST_SCRIPT_LENGTH][2], .space = CT_PINNED);
 CT_BUFFER(pool, int[2][1]);
 CT_BUFFER(locks, ct_mutex[2], .space = CT_HOST);
 CT_BUFFER(queue, ct_queue[1], .space = CT_HOST);
 
-enum { EVENT = 1, NOTHING_LEARNT = -9 };
-enum { READS, WRITES, COPIES_IN_BULK, READS_AFTER_WAITING };
+enum { EVENT = 1, FORK_EVENT = 2, FORK_STREAM = 3, NOTHING_LEARNT = -9 };
 
 CT_KERNEL(touch, int *cell, int how, int id) {
     ct_trigger_launch();
-    if (how == READS_AFTER_WAITING)
+    if (how == READS_AFTER_WAITING || (how == RAISES_FLAG && id % 2))
         ct_wait_for_predecessor();
     if (how == WRITES)
         *cell = id;
     else if (how == COPIES_IN_BULK)
         ct_bulk_copy(on_device, cell, sizeof *cell);
+    else if (how == RAISES_FLAG)
+        ct_store(flag, 1, CT_RELAXED, CT_SYS);
+    else if (how == AWAITS_FLAG)
+        ct_wait(flag, CT_GE, 1, CT_RELAXED, CT_SYS);
     else
         ct_output("kernel", id, *cell);
 }
@@ -54,6 +57,26 @@ static int64_t run_thread_call(const Step *step) {
         return ct_pop(queue);
     case HOST_TRY_POP:
         return ct_try_pop(queue, 0);
+    case HOST_POP_SPIN:
+        while (count == 0)
+            count = (int)ct_try_pop(queue, 0);
+        return count;
+    case HOST_GET:
+        ct_get(&count, step->cell, sizeof count, 0);
+        return count;
+    case HOST_PUT:
+        count = step->id;
+        ct_put(step->cell, &count, sizeof count, 0);
+        break;
+    case HOST_QUIET:
+        ct_quiet();
+        break;
+    case HOST_JOIN:
+        ct_join(1);
+        break;
+    case HOST_COMPUTE:
+        ct_compute(step->id);
+        break;
     case HOST_WRITE:
         *step->cell = step->id;
         break;
@@ -93,10 +116,12 @@ static int64_t run_thread_call(const Step *step) {
 static int64_t run_message_call(const Step *step) {
     int peer = step->opcode == HOST_RECV_ANY || step->opcode == HOST_IRECV_ANY ? CT_ANY_SOURCE
                                                                                : step->which;
-    int tag = step->value;
-    int *mine = step->mail;
+    int tag = step->value & ANY_TAG ? CT_ANY_TAG : step->value & OTHER_TAG;
+    int *mine = step->value & IN_CELL ? step->cell : step->mail;
+    ct_stream stream = 1 + step->id % 2;
     ct_status status = CT_PENDING;
-    *mine = step->id;
+    if (step->opcode < HOST_RECV)
+        *step->mail = step->id;
     switch (step->opcode) {
     case HOST_SEND:
         ct_send(mine, sizeof *mine, peer, tag, CT_WORLD);
@@ -116,20 +141,21 @@ static int64_t run_message_call(const Step *step) {
         *step->request = ct_irecv(mine, sizeof *mine, peer, tag, CT_WORLD);
         break;
     case HOST_SEND_ENQUEUE:
-        ct_send_enqueue(mine, sizeof *mine, peer, tag, CT_WORLD, 1 + step->id % 2);
+        ct_send_enqueue(mine, sizeof *mine, peer, tag, CT_WORLD, stream);
         break;
     case HOST_RECV_ENQUEUE:
-        ct_recv_enqueue(mine, sizeof *mine, peer, tag, CT_WORLD, 1 + step->id % 2);
+        ct_recv_enqueue(mine, sizeof *mine, peer, tag, CT_WORLD, stream);
         break;
-    case HOST_BARRIER:
-        ct_barrier(ct_group_of(0, 2, 1, 0), step->value ? 1 : CT_NO_STREAM);
+    case HOST_ISEND_ENQUEUE:
+        *step->request = ct_isend_enqueue(mine, sizeof *mine, peer, tag, CT_WORLD, stream);
         break;
-    case HOST_ALL_REDUCE:
-        ct_all_reduce(mine, mine, 1, ct_group_of(0, 2, 1, 0), CT_NO_STREAM);
-        return *mine;
-    case HOST_BROADCAST:
-        ct_broadcast(mine, sizeof *mine, 0, ct_group_of(0, 2, 1, 0), CT_NO_STREAM);
-        return *mine;
+    case HOST_IRECV_ENQUEUE:
+        *step->request = ct_irecv_enqueue(mine, sizeof *mine, peer, tag, CT_WORLD, stream);
+        break;
+    case HOST_REQUEST_WAIT_ENQUEUE:
+        ct_request_wait_enqueue(*step->request, step->which);
+        *step->request = 0;
+        break;
     default:
         do
             status = step->opcode == HOST_REQUEST_WAIT ? ct_request_wait(*step->request)
@@ -141,12 +167,64 @@ static int64_t run_message_call(const Step *step) {
     return NOTHING_LEARNT;
 }
 
-static void use_pool(const Step *step) {
+/* Of ranks 0 and 1; `which` is a broadcast's root. The cell has room for one part only. */
+static int64_t run_collective(const Step *step) {
+    ct_group pair = ct_group_of(0, 2, 1, 0);
+    ct_stream stream = step->value & ON_STREAM ? 1 : CT_NO_STREAM;
+    int *parts = step->mail;
+    int *part = step->value & IN_CELL ? step->cell : parts;
+    *parts = step->id;
+    switch (step->opcode) {
+    case HOST_BARRIER:
+        ct_barrier(pair, stream);
+        break;
+    case HOST_BROADCAST:
+        ct_broadcast(part, sizeof *part, step->which, pair, stream);
+        break;
+    case HOST_ALL_GATHER:
+        ct_all_gather(parts, part, sizeof *part, pair, stream);
+        break;
+    case HOST_ALL_TO_ALL:
+        ct_all_to_all(parts, parts, sizeof *part, pair, stream);
+        break;
+    case HOST_ALL_REDUCE:
+        ct_all_reduce(part, part, 1, pair, stream);
+        break;
+    case HOST_REDUCE_SCATTER:
+        ct_reduce_scatter(part, parts, 1, pair, stream);
+        break;
+    default:
+        ct_barrier_all();
+    }
+    return stream == CT_NO_STREAM ? *parts : NOTHING_LEARNT;
+}
+
+/* `value` says whether the graph forks to a second stream, and whether it is launched twice. */
+static void use_graph(const Step *step) {
+    bool forks = step->value % 2;
+    ct_begin_capture(2);
+    if (forks) {
+        ct_event_record(FORK_EVENT, 2);
+        ct_stream_wait_event(FORK_STREAM, FORK_EVENT);
+    }
+    ct_launch(fill, 1, 1, forks ? FORK_STREAM : 2, step->cell);
+    if (forks) {
+        ct_event_record(FORK_EVENT, FORK_STREAM);
+        ct_stream_wait_event(2, FORK_EVENT);
+    }
+    ct_graph graph = ct_end_capture(2);
+    ct_graph_launch(graph, step->which);
+    if (step->value == 2)
+        ct_graph_launch(graph, 2);
+}
+
+static int64_t use_pool(const Step *step) {
     int *block = ct_alloc(pool, step->which);
     ct_launch(fill, 1, 1, step->value % 2 ? 2 : step->which, block);
     if (step->value >= 2)
         ct_record_stream(block, 2);
     ct_free(block);
+    return block == pool[0];
 }
 
 static int64_t run_cuda_call(const Step *step) {
@@ -189,7 +267,13 @@ static int64_t run_cuda_call(const Step *step) {
     case HOST_COPY_ASYNC:
         ct_memcpy_async(step->cell, on_device, sizeof local, stream);
         break;
+    case HOST_DEVICE_SYNC:
+        ct_device_sync();
+        break;
     case HOST_FILL:
+        ct_memset(step->value % 2 ? on_device : step->cell, 0, sizeof local);
+        break;
+    case HOST_FILL_ASYNC:
         ct_memset_async(step->cell, 0, sizeof local, stream);
         break;
     case HOST_WAIT_VALUE:
@@ -199,21 +283,9 @@ static int64_t run_cuda_call(const Step *step) {
         ct_stream_write_value(stream, flag, 1);
         break;
     case HOST_ALLOCATE:
-        use_pool(step);
-        break;
-    case HOST_PUT:
-        ct_put(step->cell, &local, sizeof local, 0);
-        break;
-    case HOST_GET:
-        ct_get(&local, step->cell, sizeof local, 0);
-        return local;
-    case HOST_QUIET:
-        ct_quiet();
-        break;
+        return use_pool(step);
     default:
-        ct_begin_capture(2);
-        ct_launch(fill, 1, 1, 2, step->cell);
-        ct_graph_launch(ct_end_capture(2), stream);
+        use_graph(step);
     }
     return NOTHING_LEARNT;
 }
@@ -229,11 +301,12 @@ CT_HOST_FUNCTION(interpret, uint64_t first_half, uint64_t second_half, int scrip
                      bits >> HOST_VALUE_SHIFT,
                      1 + script * HOST_SCRIPT_LENGTH + i,
                      is_waived ? unchecked : checked,
-                     &mail[script][i],
+                     mail[script][i],
                      &request};
-        int64_t learnt = step.opcode < HOST_SEND     ? run_thread_call(&step)
-                         : step.opcode < HOST_LAUNCH ? run_message_call(&step)
-                                                     : run_cuda_call(&step);
+        int64_t learnt = step.opcode < HOST_SEND      ? run_thread_call(&step)
+                         : step.opcode < HOST_BARRIER ? run_message_call(&step)
+                         : step.opcode < HOST_LAUNCH  ? run_collective(&step)
+                                                      : run_cuda_call(&step);
         if (learnt != NOTHING_LEARNT)
             ct_output("learnt", step.id, learnt);
     }

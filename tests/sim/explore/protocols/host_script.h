@@ -5,22 +5,30 @@
 /* `which` picks a stream, peer or lock; `value` is a small number, a tag or a second pick. */
 /* clang-format off */
 #define HOST_OPCODES(each)                                                                         \
-    each(NOTHING) each(READ) each(WRITE) each(STORE) each(WAIT) each(COUNT_LOCKED)                 \
-    each(LOCK_BOTH) each(POLL_LOCKED) each(PUSH) each(POP) each(TRY_POP) each(SEND) each(SSEND)    \
-    each(ISEND) each(RECV) each(IRECV) each(RECV_ANY) each(IRECV_ANY) each(REQUEST_WAIT)           \
-    each(REQUEST_TEST) each(REQUEST_SPIN) each(SEND_ENQUEUE) each(RECV_ENQUEUE) each(BARRIER)      \
-    each(ALL_REDUCE) each(BROADCAST) each(LAUNCH) each(LAUNCH_EARLY) each(LAUNCH_HOST)             \
-    each(RECORD) each(STREAM_WAIT) each(EVENT_SYNC) each(EVENT_QUERY) each(STREAM_SYNC)            \
-    each(STREAM_QUERY) each(STREAM_SPIN) each(COPY) each(COPY_ASYNC) each(FILL) each(WAIT_VALUE)   \
-    each(WRITE_VALUE) each(GRAPH) each(ALLOCATE) each(PUT) each(GET) each(QUIET)
+    each(NOTHING) each(READ) each(WRITE) each(STORE) each(WAIT) each(COUNT_LOCKED) each(LOCK_BOTH) \
+    each(POLL_LOCKED) each(PUSH) each(POP) each(TRY_POP) each(POP_SPIN) each(JOIN) each(COMPUTE)   \
+    each(PUT) each(GET) each(QUIET) each(SEND) each(SSEND) each(ISEND) each(SEND_ENQUEUE)          \
+    each(ISEND_ENQUEUE) each(RECV) each(IRECV) each(RECV_ANY) each(IRECV_ANY) each(RECV_ENQUEUE)   \
+    each(IRECV_ENQUEUE) each(REQUEST_WAIT_ENQUEUE) each(REQUEST_WAIT) each(REQUEST_TEST)           \
+    each(REQUEST_SPIN) each(BARRIER) each(BROADCAST) each(ALL_GATHER) each(ALL_TO_ALL)             \
+    each(ALL_REDUCE) each(REDUCE_SCATTER) each(BARRIER_ALL) each(LAUNCH) each(LAUNCH_EARLY)        \
+    each(LAUNCH_HOST) each(RECORD) each(STREAM_WAIT) each(EVENT_SYNC) each(EVENT_QUERY)            \
+    each(STREAM_SYNC) each(STREAM_QUERY) each(STREAM_SPIN) each(DEVICE_SYNC) each(COPY)            \
+    each(COPY_ASYNC) each(FILL) each(FILL_ASYNC) each(WAIT_VALUE) each(WRITE_VALUE) each(GRAPH)    \
+    each(ALLOCATE)
 
 /* clang-format on */
 
 #define HOST_OPCODE_CONSTANT(name) HOST_##name,
 typedef enum HostOpcode { HOST_OPCODES(HOST_OPCODE_CONSTANT) HOST_OPCODE_COUNT } HostOpcode;
 
+/* The `value` of a message or collective is a set of these. Only a message has a tag. */
+enum { OTHER_TAG = 1, ON_STREAM = 1, IN_CELL = 2, ANY_TAG = 4 };
+/* The `value` of a launch: what the kernel does. */
+enum { READS, WRITES, COPIES_IN_BULK, READS_AFTER_WAITING, RAISES_FLAG, AWAITS_FLAG, KERNEL_KINDS };
+
 /* An instruction is 16 bits: the opcode, then `which` and `value`. A script is two arguments. */
 enum { WHICH_SHIFT = 8, HOST_VALUE_SHIFT = 12, HOST_INSTRUCTION_BITS = 16 };
-enum { HOST_INSTRUCTIONS_PER_ARGUMENT = 4, HOST_SCRIPT_LENGTH = 8 };
+enum { HOST_INSTRUCTIONS_PER_ARGUMENT = 4, HOST_SCRIPT_LENGTH = 8, MOST_SCRIPTS = 4 };
 
 #endif

@@ -6,27 +6,46 @@
 
 CT_PARAM(ranks, 2, 2, 2, "ranks");
 
-CT_BUFFER(word, int[2]);
-CT_BUFFER(data, int[2]);
+CT_BUFFER(word, int[WORDS]);
+CT_BUFFER(sum, float[1]);
+CT_BUFFER(data, int[WORDS]);
 CT_BUFFER(source, int[1]);
 
 static int field(uint64_t instruction, int shift, int next_shift) {
     return (int)(instruction >> shift) & ((1 << (next_shift - shift)) - 1);
 }
 
-/* Returns what the instruction learnt, or -1. */
-static int run_one(uint64_t instruction) {
-    int index = field(instruction, INDEX_SHIFT, RANK_SHIFT);
-    int rank = field(instruction, RANK_SHIFT, ORDER_SHIFT);
-    ct_order order = (ct_order)field(instruction, ORDER_SHIFT, SCOPE_SHIFT);
-    ct_scope scope = (ct_scope)field(instruction, SCOPE_SHIFT, COMPARE_SHIFT);
-    ct_compare compare = (ct_compare)field(instruction, COMPARE_SHIFT, VALUE_SHIFT);
-    int value = field(instruction, VALUE_SHIFT, INSTRUCTION_BITS) - VALUE_BIAS;
-    ct_signal_op signal_op = compare == CT_EQ ? CT_SIGNAL_SET : CT_SIGNAL_ADD;
-    int *flag = ct_peer(&word[index], rank);
-    switch ((Opcode)field(instruction, OPCODE_SHIFT, INDEX_SHIFT)) {
+typedef struct Step {
+    Opcode opcode;
+    int index, rank, value;
+    ct_order order;
+    ct_scope scope;
+    ct_compare compare;
+} Step;
+
+enum { NOTHING_LEARNT = -9 };
+
+static void decode(Step *step, uint64_t instruction) {
+    step->opcode = (Opcode)field(instruction, OPCODE_SHIFT, INDEX_SHIFT);
+    step->index = field(instruction, INDEX_SHIFT, RANK_SHIFT);
+    step->rank = field(instruction, RANK_SHIFT, ORDER_SHIFT);
+    step->order = (ct_order)field(instruction, ORDER_SHIFT, SCOPE_SHIFT);
+    step->scope = (ct_scope)field(instruction, SCOPE_SHIFT, COMPARE_SHIFT);
+    step->compare = (ct_compare)field(instruction, COMPARE_SHIFT, VALUE_SHIFT);
+    step->value = field(instruction, VALUE_SHIFT, INSTRUCTION_BITS) - VALUE_BIAS;
+    if (step->value == LARGEST_INT)
+        step->value = INT32_MAX;
+}
+
+static int run_memory_step(const Step *step) {
+    int *flag = ct_peer(&word[step->index], step->rank);
+    int *cell = ct_peer(&data[step->index], step->rank);
+    int value = step->value;
+    ct_order order = step->order;
+    ct_scope scope = step->scope;
+    switch (step->opcode) {
     case DO_READ:
-        return *ct_peer(&data[index], rank);
+        return *cell;
     case DO_LOAD:
         return ct_load(flag, order, scope);
     case DO_FETCH_ADD:
@@ -34,13 +53,22 @@ static int run_one(uint64_t instruction) {
     case DO_EXCHANGE:
         return ct_exchange(flag, value, order, scope);
     case DO_COMPARE_EXCHANGE:
-        return ct_compare_exchange(flag, (int)compare / 2, value, order, scope);
+        return ct_compare_exchange(flag, (int)step->compare / 2, value, order, scope);
     case DO_WAIT_FETCH:
-        return ct_wait_fetch(flag, compare, value, order, scope);
+        return ct_wait_fetch(flag, step->compare, value, order, scope);
     case DO_CHOOSE:
         return ct_choose(2);
     case DO_WRITE:
-        *ct_peer(&data[index], rank) = value;
+        *cell = value;
+        break;
+    case DO_COPY:
+        memcpy(ct_peer(data, step->rank), ct_peer(&data[2], step->rank), 2 * sizeof *data);
+        break;
+    case DO_CLEAN:
+        *flag = 0;
+        break;
+    case DO_REFILL:
+        *source = value;
         break;
     case DO_STORE:
         ct_store(flag, value, order, scope);
@@ -48,33 +76,79 @@ static int run_one(uint64_t instruction) {
     case DO_ADD:
         ct_add(flag, value, order, scope);
         break;
+    case DO_ADD_FLOAT: /* 2^24 swallows a 1, but not two that were added first */
+        ct_add_float(ct_peer(sum, step->rank), value == 1 ? 1.0F : 16777216.0F, order, scope);
+        break;
     case DO_WAIT:
-        ct_wait(flag, compare, value, order, scope);
+        ct_wait(flag, step->compare, value, order, scope);
         break;
     case DO_SPIN:
         while (ct_load(flag, order, scope) < value)
             continue;
         break;
+    case DO_SPIN_ON_BOTH:
+        while (ct_load(flag, order, scope) < value &&
+               ct_load(ct_peer(&word[step->index ^ 1], step->rank), order, scope) < value)
+            continue;
+        break;
+    case DO_PAUSE:
+        for (int i = 0; i < 4 * value; i++)
+            ct_compute(1);
+        break;
     case DO_FENCE:
         ct_fence(order, scope);
         break;
-    case DO_CLEAN:
-        *(value > 1 ? source : flag) = 0;
+    default:
         break;
+    }
+    return NOTHING_LEARNT;
+}
+
+static int run_remote_atomic(const Step *step) {
+    int *flag = &word[step->index];
+    if (step->compare == CT_EQ)
+        return ct_remote_exchange(flag, step->value, step->rank);
+    if (step->compare == CT_NE)
+        return ct_remote_compare_exchange(flag, 0, step->value, step->rank);
+    return ct_remote_fetch_add(flag, step->value, step->rank);
+}
+
+static int run_transfer_step(const Step *step) {
+    int *flag = &word[step->index];
+    int *cell = &data[step->index];
+    int value = step->value;
+    int rank = step->rank;
+    ct_signal_op signal_op = step->compare == CT_EQ ? CT_SIGNAL_SET : CT_SIGNAL_ADD;
+    switch (step->opcode) {
+    case DO_GET:
+        ct_get(&value, cell, sizeof value, rank);
+        return value;
+    case DO_REMOTE_ATOMIC:
+        return run_remote_atomic(step);
     case DO_SYNC_BLOCK:
+        ct_sync_warp();
         ct_sync_block();
         break;
+    case DO_SYNC_GRID:
+        ct_sync_grid();
+        break;
     case DO_PUT:
-        ct_put(&data[index], &value, sizeof value, rank);
+        ct_put(cell, value == 1 ? source : &value, sizeof value, rank);
         break;
     case DO_PUT_NBI:
-        ct_put_nbi(&data[index], source, sizeof value, rank);
+        ct_put_nbi(cell, source, sizeof value, rank);
         break;
     case DO_PUT_SIGNAL:
-        ct_put_signal(&data[index], &value, sizeof value, &word[index], signal_op, value, rank);
+        ct_put_signal(cell, &value, sizeof value, flag, signal_op, value, rank);
+        break;
+    case DO_PUT_SIGNAL_NBI:
+        ct_put_signal_nbi(cell, source, sizeof value, flag, signal_op, value, rank);
         break;
     case DO_SIGNAL:
-        ct_signal(&word[index], signal_op, value, rank);
+        ct_signal(flag, signal_op, value, rank);
+        break;
+    case DO_GET_NBI:
+        ct_get_nbi(source, cell, sizeof value, rank);
         break;
     case DO_NET_FENCE:
         ct_net_fence();
@@ -83,54 +157,46 @@ static int run_one(uint64_t instruction) {
         ct_quiet();
         break;
     case DO_USE_QUEUE:
-        ct_use_queue(index);
-        break;
-    case DO_SYNC_GRID:
-        ct_sync_grid();
-        break;
-    case DO_PUT_SIGNAL_NBI:
-        ct_put_signal_nbi(&data[index], source, sizeof value, &word[index], signal_op, value, rank);
-        break;
-    case DO_GET_NBI:
-        ct_get_nbi(source, &data[index], sizeof value, rank);
-        break;
-    case DO_FOLLOW_POSTS:
-        ct_follow_posts(rank);
+        ct_use_queue(value == 1);
         break;
     case DO_BULK_COPY:
-        ct_bulk_copy(ct_peer(&data[index], rank), source, sizeof value);
+        ct_bulk_copy(value == 2 ? source : ct_peer(cell, rank),
+                     value == 2 ? ct_peer(cell, rank) : source, sizeof value);
         break;
     case DO_BULK_WAIT:
         ct_bulk_wait();
         break;
-    case DO_PROXY_FENCE:
-        ct_proxy_fence();
-        break;
     default:
-        break;
+        ct_proxy_fence();
     }
-    return -1;
+    return NOTHING_LEARNT;
 }
 
 CT_KERNEL(interpret, uint64_t a, uint64_t b, uint64_t c, uint64_t d, uint64_t e, uint64_t f,
           uint64_t g, uint64_t h) {
-    const uint64_t scripts[MOST_WARPS][2] = {{a, b}, {c, d}, {e, f}, {g, h}};
-    int me = ct_block() * ct_warps() + ct_warp();
-    int learnt = -1;
-    for (int i = 0; i < SCRIPT_LENGTH; i++) {
-        uint64_t instruction = scripts[me][i / INSTRUCTIONS_PER_ARGUMENT] >>
-                               i % INSTRUCTIONS_PER_ARGUMENT * INSTRUCTION_BITS;
-        if (field(instruction, OPCODE_SHIFT, INDEX_SHIFT) == DO_SKIP_IF_ZERO && learnt == 0)
+    const uint64_t arguments[] = {a, b, c, d, e, f, g, h};
+    int scripts_to_skip = ct_block() * ct_warps() + ct_warp();
+    int learnt = NOTHING_LEARNT;
+    Step step;
+    for (int i = 0; i < MOST_INSTRUCTIONS && scripts_to_skip >= 0; i++) {
+        decode(&step, arguments[i / INSTRUCTIONS_PER_ARGUMENT] >>
+                          i % INSTRUCTIONS_PER_ARGUMENT * INSTRUCTION_BITS);
+        scripts_to_skip -= step.opcode == DO_END;
+        if (scripts_to_skip != 0 || step.opcode == DO_END)
+            continue;
+        if (step.opcode == (learnt ? DO_STOP_UNLESS_ZERO : DO_STOP_IF_ZERO))
             return;
-        learnt = run_one(instruction);
-        if (learnt != -1)
-            ct_output("learnt", me * SCRIPT_LENGTH + i, learnt);
+        ct_assert(step.opcode != DO_ASSERT || learnt, "learnt a 0");
+        learnt = step.opcode < DO_SYNC_BLOCK ? run_memory_step(&step) : run_transfer_step(&step);
+        if (learnt != NOTHING_LEARNT && !(a >> SILENT_SHIFT))
+            ct_output("learnt", i, learnt);
     }
 }
 
 CT_KERNEL(finish) {
     for (int i = 0; i < 2; i++)
         ct_output("word", i, ct_load(&word[i], CT_RELAXED, CT_SYS));
+    ct_output("sum", 0, *sum);
 }
 
 /* The tests put their own in its place. */

@@ -2,55 +2,38 @@
 #ifndef TESTS_SIM_EXPLORE_PROTOCOLS_WARP_SCRIPT_H
 #define TESTS_SIM_EXPLORE_PROTOCOLS_WARP_SCRIPT_H
 
-typedef enum Opcode {
-    DO_NOTHING,
-    DO_READ,
-    DO_WRITE,
-    DO_LOAD,
-    DO_STORE,
-    DO_ADD,
-    DO_FETCH_ADD,
-    DO_EXCHANGE,
-    DO_COMPARE_EXCHANGE,
-    DO_WAIT,
-    DO_WAIT_FETCH,
-    DO_SPIN,
-    DO_FENCE,
-    DO_CLEAN,
-    DO_SKIP_IF_ZERO,
-    DO_SYNC_BLOCK,
-    DO_PUT,
-    DO_PUT_NBI,
-    DO_PUT_SIGNAL,
-    DO_SIGNAL,
-    DO_NET_FENCE,
-    DO_QUIET,
-    DO_USE_QUEUE,
-    DO_CHOOSE,
-    DO_SYNC_GRID,
-    DO_PUT_SIGNAL_NBI,
-    DO_GET_NBI,
-    DO_FOLLOW_POSTS,
-    DO_BULK_COPY,
-    DO_BULK_WAIT,
-    DO_PROXY_FENCE,
-    OPCODES
-} Opcode;
+/* clang-format off */
+#define WARP_OPCODES(each)                                                                         \
+    each(END) each(READ) each(WRITE) each(COPY) each(CLEAN) each(REFILL) each(LOAD) each(STORE)    \
+    each(ADD) each(ADD_FLOAT) each(FETCH_ADD) each(EXCHANGE) each(COMPARE_EXCHANGE) each(WAIT)     \
+    each(WAIT_FETCH) each(SPIN) each(SPIN_ON_BOTH) each(FENCE) each(STOP_IF_ZERO)                  \
+    each(STOP_UNLESS_ZERO) each(ASSERT) each(CHOOSE) each(PAUSE) each(SYNC_BLOCK) each(SYNC_GRID)  \
+    each(PUT) each(PUT_NBI) each(PUT_SIGNAL) each(PUT_SIGNAL_NBI) each(SIGNAL) each(GET)           \
+    each(GET_NBI) each(REMOTE_ATOMIC) each(NET_FENCE) each(QUIET) each(USE_QUEUE) each(BULK_COPY)  \
+    each(BULK_WAIT) each(PROXY_FENCE)
+
+/* clang-format on */
+
+#define WARP_OPCODE_CONSTANT(name) DO_##name,
+typedef enum Opcode { WARP_OPCODES(WARP_OPCODE_CONSTANT) OPCODES } Opcode;
 
 /* An instruction's fields: each takes the bits from its shift up to the next one's. */
 enum {
     OPCODE_SHIFT = 0,
-    INDEX_SHIFT = 5,
-    RANK_SHIFT = 6,
-    ORDER_SHIFT = 7,
-    SCOPE_SHIFT = 10,
-    COMPARE_SHIFT = 12,
-    VALUE_SHIFT = 15, /* plus VALUE_BIAS */
-    INSTRUCTION_BITS = 18,
+    INDEX_SHIFT = 6,
+    RANK_SHIFT = 8,
+    ORDER_SHIFT = 9,
+    SCOPE_SHIFT = 12,
+    COMPARE_SHIFT = 14,
+    VALUE_SHIFT = 17, /* plus VALUE_BIAS */
+    INSTRUCTION_BITS = 20,
     VALUE_BIAS = 1,
+    LARGEST_INT = 6, /* as a value, it stands for INT32_MAX */
 };
 
-/* A warp's script is two kernel arguments. */
-enum { INSTRUCTIONS_PER_ARGUMENT = 3, SCRIPT_LENGTH = 6, MOST_WARPS = 4 };
+/* A kernel's arguments hold its warps' scripts one after the other, each up to a DO_END. */
+enum { INSTRUCTIONS_PER_ARGUMENT = 3, MOST_INSTRUCTIONS = 24, MOST_WARPS = 4, WORDS = 4 };
+/* In the first argument: declare no outputs, so that only a hazard tells executions apart. */
+enum { SILENT_SHIFT = 60 };
 
 #endif

@@ -1,10 +1,8 @@
-#include "tests/sim/explore/oracle.h"
+#include "tests/sim/explore/random/oracle.h"
 
 #include "sim/explore/search.h"
 
-static bool note_execution(Behaviour *behaviour, const Machine *machine, bool has_fault) {
-    behaviour->executions++;
-    behaviour->has_hazard |= has_fault || !machine_finished(machine);
+Key outcome_of(const Machine *machine) {
     size_t count = 0;
     const Output *outputs = machine_outputs(machine, &count);
     Key outcome = {0};
@@ -12,6 +10,13 @@ static bool note_execution(Behaviour *behaviour, const Machine *machine, bool ha
         int64_t facts[] = {outputs[i].name[0], outputs[i].rank, outputs[i].index, outputs[i].value};
         outcome.low += key_of_bytes(facts, sizeof facts).low;
     }
+    return outcome;
+}
+
+static bool note_execution(Behaviour *behaviour, const Machine *machine, bool has_fault) {
+    behaviour->executions++;
+    behaviour->has_hazard |= has_fault || !machine_finished(machine);
+    Key outcome = outcome_of(machine);
     bool is_new = false;
     map_insert(&behaviour->outcomes, outcome, &is_new);
     if (is_new)
@@ -50,7 +55,7 @@ static bool is_bookkeeping(const Enumeration *enumeration, const Offer *offer) {
     bool is_main_thread = offer->agent.kind == AGENT_HOST && offer->agent.launch == 0;
     return ((offer->op == OP_START || offer->op == OP_EXIT) &&
             !machine_program(enumeration->machine)->multiprocessors) ||
-           offer->op == OP_OUTPUT || is_main_thread ||
+           offer->op == OP_OUTPUT || offer->op == OP_COMPUTE || is_main_thread ||
            (offer->agent.kind == AGENT_STREAM && !enumeration->how.permutes_hosts);
 }
 
@@ -73,6 +78,19 @@ static void list_steps(Enumeration *enumeration, Schedule *steps) {
     VECTOR_FREE(&alternatives);
 }
 
+/* Brute force shares the parking of spin loops, so it lets them poll on at what looks like a hang.
+ */
+static bool more_polls_get_anywhere(Machine *machine) {
+    enum { POLLS = 16 };
+    uint64_t effects = machine_progress(machine).effects;
+    Offer offer;
+    machine_allow_futile_polls(machine, true);
+    for (ActorId actor = 1; actor < machine_actor_limit(machine); actor++)
+        for (int i = 0; i < POLLS && machine_offer(machine, actor, &offer); i++)
+            machine_take(machine, (Step){actor, offer.natural_choice});
+    return machine_progress(machine).effects > effects;
+}
+
 static bool is_known(Enumeration *enumeration) {
     bool is_new = true;
     if (enumeration->how.skips_known_states && !enumeration->has_fault)
@@ -89,6 +107,8 @@ static bool enumerate(Enumeration *enumeration) {
     behaviour->is_too_large = ++enumeration->steps > enumeration->how.most_steps;
     bool goes_on = (steps.count || note_execution(behaviour, machine, enumeration->has_fault)) &&
                    !behaviour->is_too_large;
+    if (!steps.count && behaviour->has_hazard && !enumeration->has_fault)
+        behaviour->parks_wrongly = more_polls_get_anywhere(machine);
     if (steps.count > 1 && is_known(enumeration))
         steps.count = 0;
     if (steps.count > 1)

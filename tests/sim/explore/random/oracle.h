@@ -1,16 +1,20 @@
 /* All that a program can do, found by the explorer or by brute force. */
-#ifndef TESTS_SIM_EXPLORE_ORACLE_H
-#define TESTS_SIM_EXPLORE_ORACLE_H
+#ifndef TESTS_SIM_EXPLORE_RANDOM_ORACLE_H
+#define TESTS_SIM_EXPLORE_RANDOM_ORACLE_H
 
 #include "sim/machine/machine.h"
 
 typedef struct Behaviour {
     bool has_hazard; /* the search stops there, so the outcomes then say nothing */
     bool is_too_large;
+    bool parks_wrongly; /* a spin loop was taken for stuck, and more polls would have ended it */
     Map outcomes;
     Key outcome_sum;
     uint64_t executions;
 } Behaviour;
+
+/* Stands for the set of outputs that the execution has declared. */
+Key outcome_of(const Machine *machine);
 
 Behaviour behaviour_by_explorer(Machine *machine, bool orders_sc_fences);
 
