@@ -1,12 +1,14 @@
 #include "sim/explore/fan_in.h"
 
 #include "base/memory.h"
+#include "sim/explore/worker.h"
 #include "sim/machine/senders.h"
 
 /* With fewer, the rotations are all the orders. */
 enum { FEWEST_SENDERS = 3, LONGEST_TURN = 10000 };
 
 typedef struct Probe {
+    Worker *worker;
     Menu *menu;
     AgentName receiver;
     Alternatives senders; /* in order of rank, with their posts' numbers */
@@ -118,7 +120,7 @@ static FanInKind try_rotations(Probe *probe, const Snapshot *snapshot) {
     FanInKind kind = FAN_IN_ROTATES;
     for (size_t first = 0; first < probe->senders.count && kind == FAN_IN_ROTATES; first++) {
         probe->receive = receive;
-        kind = try_rotation(probe, first);
+        kind = worker_has_time(probe->worker) ? try_rotation(probe, first) : FAN_IN_NONE;
         machine_restore(machine, snapshot);
     }
     withhold_senders_views(machine, NULL);
@@ -154,10 +156,10 @@ static FanInKind compare_senders(const Probe *probe, FanIn *fan_in) {
     return kind;
 }
 
-FanIn examine_fan_in(Menu *menu, const StepOptions *options, const Snapshot *snapshot,
-                     const Observer *observer) {
+FanIn examine_fan_in(Worker *worker, Menu *menu, const StepOptions *options,
+                     const Snapshot *snapshot, const Observer *observer) {
     Machine *machine = menu->machine;
-    Probe probe = {.menu = menu};
+    Probe probe = {.worker = worker, .menu = menu};
     for (size_t i = 0; i < options->count && !probe.receive; i++)
         if (is_blocking_any_source_match(machine, options->items[i].step.actor))
             probe.receive = options->items[i].step.actor;

@@ -13,10 +13,10 @@
 
 /*
  * `options` are those of the machine's state, and `snapshot` holds it. The machine is left in that
- * state, with `observer`.
+ * state, with `observer`. The answer means nothing if the worker runs out of time.
  */
-FanIn examine_fan_in(Menu *menu, const StepOptions *options, const Snapshot *snapshot,
-                     const Observer *observer);
+FanIn examine_fan_in(Worker *worker, Menu *menu, const StepOptions *options,
+                     const Snapshot *snapshot, const Observer *observer);
 
 /* The option that follows `sender` in a rotation. */
 Step next_in_rotation(const StepOptions *options, int32_t sender);

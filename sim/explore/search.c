@@ -88,6 +88,7 @@ static Branch *top_branch(const Search *search) {
 static bool take_next_option(Search *search) {
     Branch *branch = top_branch(search);
     branch->open_before_option = search->worker.open;
+    worker_charge_for_state(&search->worker, branch->snapshot.size);
     search->has_just_branched = true;
     search->rotation_left = branch->senders ? branch->senders - 1 : 0;
     return take_option(search, branch->options.items[branch->next_option++].step);
@@ -118,8 +119,10 @@ static void note_branch_lines(Search *search, const Branch *branch) {
 static bool use_symmetry(Search *search, Branch *branch) {
     if (!machine_program(search->worker.machine)->symmetric_count || search->menu.guide)
         return true;
-    FanIn fan_in =
-        examine_fan_in(&search->menu, &branch->options, &branch->snapshot, &search->observer);
+    FanIn fan_in = examine_fan_in(&search->worker, &search->menu, &branch->options,
+                                  &branch->snapshot, &search->observer);
+    if (search->worker.end)
+        return false;
     branch->senders = fan_in.kind == FAN_IN_ROTATES ? branch->options.count : 0;
     if (fan_in.kind > search->branching.fan_in.kind)
         search->branching.fan_in = fan_in;

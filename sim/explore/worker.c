@@ -5,8 +5,9 @@
 #include "sim/explore/outcomes.h"
 #include "sim/hazards/reference.h"
 
-/* A pass that is shorter than the second is over before helpers could begin. */
-enum { STEPS_BETWEEN_CHORES = 256, STEPS_WITHOUT_HELP = 2048 };
+enum { STEPS_BETWEEN_CHORES = 256, STATE_BYTES_PER_STEP = 16 * 1024 };
+/* A shorter pass is over before helpers could begin. */
+enum { STEPS_WITHOUT_HELP = 2048 };
 
 bool worker_stop(Worker *worker, SearchEnd end) {
     worker->end = end;
@@ -129,8 +130,21 @@ static void manage_crew(Worker *worker) {
     crew->methods->begin_shift(crew, worker);
 }
 
+bool worker_has_time(Worker *worker) {
+    double deadline_s = worker->plan->limits.deadline_s;
+    if (interrupt_is_pending())
+        return worker_stop(worker, SEARCH_INTERRUPTED);
+    return deadline_s <= 0 || seconds_now() <= deadline_s ||
+           worker_stop(worker, SEARCH_OUT_OF_TIME);
+}
+
+void worker_charge_for_state(Worker *worker, size_t bytes) {
+    worker->steps_since_chores += bytes / STATE_BYTES_PER_STEP;
+}
+
 static bool do_chores(Worker *worker) {
     const SearchPlan *plan = worker->plan;
+    worker->steps_since_chores = 0;
     if (plan->crew && worker_leads(worker))
         manage_crew(worker);
     if (worker->is_in_shift && !plan->crew->methods->keep_in_touch(plan->crew, worker))
@@ -140,12 +154,9 @@ static bool do_chores(Worker *worker) {
     if (meter_is_due(&worker->meter))
         meter_show(&worker->meter, total_work(worker), plan->samples,
                    worker->is_in_shift ? plan->crew->size : 1);
-    if (interrupt_is_pending())
-        return worker_stop(worker, SEARCH_INTERRUPTED);
     if (plan->crew && plan->crew->has_lost_helper && !worker->is_alone)
         return worker_stop(worker, SEARCH_LOST_HELPER);
-    return plan->limits.deadline_s <= 0 || seconds_now() <= plan->limits.deadline_s ||
-           worker_stop(worker, SEARCH_OUT_OF_TIME);
+    return worker_has_time(worker);
 }
 
 bool worker_take(Worker *worker, Step step) {
@@ -154,7 +165,7 @@ bool worker_take(Worker *worker, Step step) {
     uint64_t steps = worker->execution.steps = ++worker->worked.steps;
     if (worker->plan->limits.steps && steps > worker->plan->limits.steps)
         return worker_stop(worker, SEARCH_OUT_OF_STEPS);
-    return steps % STEPS_BETWEEN_CHORES != 0 || do_chores(worker);
+    return ++worker->steps_since_chores < STEPS_BETWEEN_CHORES || do_chores(worker);
 }
 
 /* An outcome that the leader has seen is marked as done, like a state. */
@@ -216,8 +227,11 @@ bool worker_relied_on_more(Worker *worker) {
     return true;
 }
 
+/* Helpers on the leader's machine have one more such allowance between them. */
 bool worker_has_room(Worker *worker, size_t more_bytes) {
-    return marks_bytes(worker->ledger->marks) + worker->other_bytes + more_bytes <=
+    const Crew *crew = worker->plan->crew;
+    size_t sharers = !worker_leads(worker) && crew->methods->shares_marks ? crew->size - 1 : 1;
+    return marks_bytes(worker->ledger->marks) + sharers * worker->other_bytes + more_bytes <=
                (size_t)SEARCH_MOST_GIB << 30 ||
            worker_stop(worker, SEARCH_OUT_OF_MEMORY);
 }

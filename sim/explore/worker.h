@@ -19,7 +19,7 @@ struct Worker {
     Tally open;         /* the part of that which no mark has been credited with */
     size_t other_bytes; /* that count towards the memory limit */
 
-    uint64_t steps_before_pass;
+    uint64_t steps_before_pass, steps_since_chores;
     bool is_in_shift, is_alone;
     Reliances reliances; /* at the start of the shift */
     Ledger own_ledger;   /* if the plan has none */
@@ -43,7 +43,11 @@ bool worker_stop(Worker *worker, SearchEnd end);
 void worker_restart(Worker *worker, const Observer *observer);
 /* Forgets all marks, because the search is going to branch on more. */
 void worker_begin_pass(Worker *worker);
+/* Now and then it also looks at the clock, and keeps in touch with the crew. */
 bool worker_take(Worker *worker, Step step);
+/* Restoring and fingerprinting a large state takes as long as many steps. */
+void worker_charge_for_state(Worker *worker, size_t bytes);
+bool worker_has_time(Worker *worker);
 /* The leader hands the finished execution to the plan's visitor. */
 bool worker_visit(Worker *worker);
 /* Whether a helper's finished execution would tell the leader nothing. */

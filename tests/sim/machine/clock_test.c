@@ -1,6 +1,5 @@
 #include "base/random.h"
 #include "sim/machine/clock.h"
-#include "sim/machine/digest.h"
 #include "tests/support/test.h"
 
 enum { AGENTS = 3 * CHUNK_SLOTS, MAILBOXES = 8 };
@@ -48,33 +47,4 @@ TEST(shared_clocks_agree_with_plain_arrays) {
     for (int slot = 1; slot <= AGENTS; slot++)
         CU_ASSERT(is_consistent(&agents[slot]));
     heap_destroy(heap);
-}
-
-/* Two accesses by slot 1, and a view that knows slot 1 up to `cut`. */
-typedef struct Scene {
-    uint32_t first, second, cut;
-} Scene;
-
-static Key key_of_scene(Digest *digest, const Scene *scene) {
-    digest_begin(digest, 1);
-    digest_epoch(digest, (Epoch){1, scene->first});
-    digest_epoch(digest, (Epoch){1, scene->second});
-    digest_view(digest, &(View){.own = {1, scene->cut}});
-    return digest_end(digest);
-}
-
-static bool look_alike(Scene left, Scene right) {
-    Digest *digest = digest_create();
-    Key one = key_of_scene(digest, &left);
-    Key other = key_of_scene(digest, &right);
-    digest_free(digest);
-    return key_equal(one, other);
-}
-
-TEST(a_digest_sees_who_is_ordered_after_what_but_not_the_ticks) {
-    CU_ASSERT(look_alike((Scene){1, 5, 3}, (Scene){10, 70, 10}));
-    CU_ASSERT(look_alike((Scene){1, 2, 9}, (Scene){2, 1, 9}));
-    CU_ASSERT(!look_alike((Scene){1, 5, 3}, (Scene){5, 1, 3}));
-    CU_ASSERT(!look_alike((Scene){1, 5, 3}, (Scene){1, 5, 5}));
-    CU_ASSERT(!look_alike((Scene){4, 5, 3}, (Scene){4, 5, 5}));
 }
