@@ -188,6 +188,7 @@ void check_program(const Program *program, const CheckOptions *options, Report *
                               .visit = judge_execution,
                               .samples = options->samples,
                               .seed = options->seed,
+                              .looks_past_deadlocks = options->lists_outcomes,
                               .shows_progress = options->is_attended};
     report->is_anothers = !take_part(&check);
     judge_clear(&check.judge);

@@ -6,15 +6,17 @@ bool is_contended(const Menu *menu, uint64_t object) {
 
 /*
  * Where all steps commute, an eager send only removes waiting, and waiting for the receiver shows
- * every hazard that it would. Anywhere else it lets more orders happen.
+ * every hazard that it would. That holds with receives from any source too, until the machine
+ * reports a send that could have come in time for one. Anywhere else it lets more orders happen.
  */
 static bool is_own_choice(const Menu *menu, const Offer *offer) {
     return offer->is_free_choice ||
-           (offer->chooses_send_mode && (menu->contended.count || menu->guide));
+           (offer->chooses_send_mode && (menu->contended.count || menu->tries_every_send_mode));
 }
 
 bool is_a_choice(const Menu *menu, const Offer *offer) {
-    return is_own_choice(menu, offer) || is_contended(menu, offer->object);
+    return offer->object == OBJECT_ALWAYS_CONTENDED || is_own_choice(menu, offer) ||
+           is_contended(menu, offer->object);
 }
 
 static bool is_allowed(const Menu *menu, ActorId actor, const Offer *offer,

@@ -15,6 +15,7 @@ typedef VECTOR(Option) StepOptions;
 typedef struct Menu {
     Machine *machine;
     const Guide *guide; /* may be null */
+    bool tries_every_send_mode;
     Map contended;
     Alternatives alternatives;
 } Menu;

@@ -60,7 +60,7 @@ static bool take_confluent_steps(Search *search) {
     for (ActorId actor = 0; (actor = machine_next_ready(machine));) {
         if (!machine_offer(machine, actor, &offer))
             continue;
-        if (offer.object == OBJECT_ALWAYS_CONTENDED)
+        if (offer.object == OBJECT_ALWAYS_CONTENDED && offer.op != OP_MATCH)
             on_conflict(search, offer.object);
         if (is_a_choice(&search->menu, &offer))
             continue;
@@ -309,7 +309,10 @@ static bool run_pass(Search *search) {
 
 static SearchResult run_search(Search *search) {
     Worker *worker = &search->worker;
-    search->menu = (Menu){.machine = worker->machine, .guide = worker->plan->guide};
+    search->menu =
+        (Menu){.machine = worker->machine,
+               .guide = worker->plan->guide,
+               .tries_every_send_mode = worker->plan->guide || worker->plan->looks_past_deadlocks};
     search->observer = (Observer){.context = search, .fault = on_fault, .conflict = on_conflict};
     search->random = (Random){worker->number};
     for (size_t i = 0; i < worker->ledger->contended.count; i++)

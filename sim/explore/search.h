@@ -62,6 +62,7 @@ typedef struct SearchPlan {
     Crew *crew;
     Ledger *ledger; /* the search carries on from it, and keeps it up to date */
     bool shows_progress;
+    bool looks_past_deadlocks; /* for executions that eager sends would let finish */
 } SearchPlan;
 
 typedef enum SearchEnd {

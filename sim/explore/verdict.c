@@ -101,7 +101,8 @@ void report_asymmetry(Report *report, const Program *program, const FanIn *fan_i
 void note_use_of_symmetry(Report *report, const Program *program, const CheckOptions *options,
                           const SearchResult *result) {
     const FanIn *fan_in = &result->branching.fan_in;
-    if (!program->symmetric_count || options->samples)
+    bool is_too_early = fan_in->kind == FAN_IN_NONE && result->end != SEARCH_EXHAUSTED;
+    if (!program->symmetric_count || options->samples || is_too_early)
         return;
     if (fan_in->kind == FAN_IN_NONE)
         report_note(report, "the declared symmetry saved nothing: it helps where a thread can "

@@ -298,6 +298,7 @@ static bool has_main_thread_only(const Rank *rank) {
 
 static void walk_rank(Digest *digest, const Machine *machine, const Rank *rank) {
     walk_handles(digest, rank);
+    DIGEST_NUMBERS(digest, rank->open_any_source_receives);
     walk_posts(digest, rank->latest_receive);
     walk_posts(digest, rank->latest_bulk_copy);
     digest_bytes(digest, rank->resident_warps,
@@ -313,7 +314,8 @@ static void walk_rank(Digest *digest, const Machine *machine, const Rank *rank) 
     }
     for (uint32_t i = 0; i < rank->uses.count; i++) {
         const Use *use = &rank->uses.items[i];
-        if (use->what.high != USE_GROUP && has_main_thread_only(rank))
+        if (use->what.high != USE_GROUP && use->what.high < USE_ANY_SOURCE &&
+            has_main_thread_only(rank))
             continue;
         DIGEST_NUMBERS(digest, (int64_t)use->what.high, (int64_t)use->what.low,
                        use->what.high == USE_GROUP ? use->count : 0);

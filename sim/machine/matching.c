@@ -2,6 +2,7 @@
 
 #include "base/group.h"
 #include "sim/machine/actors.h"
+#include "sim/machine/objects.h"
 #include "sim/machine/observe.h"
 #include "sim/machine/posts.h"
 #include "sim/machine/spin.h"
@@ -70,6 +71,35 @@ void list_senders(const Machine *machine, const Post *receive, Alternatives *alt
                     (Alternative){.choice = send->agent.rank, .result = send->number});
 }
 
+static Key any_source_use(const Machine *machine, int32_t tag, ct_group group) {
+    return (Key){USE_ANY_SOURCE + (uint64_t)(tag - CT_ANY_TAG), group_key(machine, group).low};
+}
+
+void note_any_source_receive(Machine *machine, const Agent *agent, const Post *receive) {
+    rank_of(machine, agent)->open_any_source_receives--;
+    note_use(machine, agent, any_source_use(machine, receive->tag, receive->group),
+             OBJECT_ALWAYS_CONTENDED);
+}
+
+static bool would_fit(const Machine *machine, Key use, const Post *send) {
+    return key_equal(use, any_source_use(machine, send->tag, send->group)) ||
+           key_equal(use, any_source_use(machine, CT_ANY_TAG, send->group));
+}
+
+void check_for_missed_receive(Machine *machine, const Post *send) {
+    if (!machine->observer->conflict)
+        return;
+    const Rank *rank = &machine->state->ranks[send->peer];
+    bool has_missed = rank->open_any_source_receives > 0;
+    for (uint32_t i = 0; i < rank->uses.count && !has_missed; i++) {
+        const Use *use = &rank->uses.items[i];
+        has_missed = use->what.high >= USE_ANY_SOURCE && would_fit(machine, use->what, send) &&
+                     !view_covers(&send->view, use->epoch);
+    }
+    if (has_missed)
+        observe_conflict(machine, OBJECT_ALWAYS_CONTENDED);
+}
+
 static void report_truncation(Machine *machine, const Post *receive, const Post *send) {
     text_clear(&machine->reason);
     text_append(&machine->reason, "a message of %u bytes meets a receive of %u", send->size,
@@ -85,6 +115,8 @@ void match_message(Machine *machine, Post *receive, int32_t sender) {
     receive->sender = send; /* takes over the count that kept it while unmatched */
     receive->is_matched = send->is_matched = true;
     machine->state->unmatched_sends--;
+    machine->state->ranks[receive->agent.rank].open_any_source_receives +=
+        receive->peer == CT_ANY_SOURCE;
     observe_cause(machine, send->event);
     if (send->size > receive->size)
         report_truncation(machine, receive, send);

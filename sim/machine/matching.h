@@ -14,6 +14,13 @@ void match_message(Machine *machine, Post *receive, int32_t sender);
 /* Moves the matched send's data into the receive's payload, and returns its size. */
 uint32_t collect_message(Machine *machine, Post *receive);
 
+/*
+ * A send conflicts with a receive from any source that it would have fitted, unless it is ordered
+ * after that one's completion. It might have come in time, had some earlier send been eager.
+ */
+void note_any_source_receive(Machine *machine, const Agent *agent, const Post *receive);
+void check_for_missed_receive(Machine *machine, const Post *send);
+
 /* Once nothing is left to run. */
 void report_lost_messages(Machine *machine);
 

@@ -1,6 +1,7 @@
 #include "sim/machine/messages.h"
 
 #include "sim/machine/actors.h"
+#include "sim/machine/matching.h"
 #include "sim/machine/objects.h"
 #include "sim/machine/observe.h"
 #include "sim/machine/pointers.h"
@@ -71,6 +72,7 @@ static Post *post_send(Machine *machine, Agent *agent, int32_t choice) {
                              posts_between(machine, agent->name.rank, request->peer));
     machine->state->unmatched_sends++;
     send->is_eager = choice == CHOICE_EAGER;
+    check_for_missed_receive(machine, send);
     Accessor accessor = accessor_of(agent);
     if (request->op == OP_ISEND)
         post_start(machine, send, OP_READ_SOURCE);
@@ -109,6 +111,8 @@ static ct_status complete(Machine *machine, Agent *agent, Post *post) {
         !agent_name_equal(machine->uninformed_receiver, &agent->name))
         view_join(machine->heap, &agent->view, &post->reply);
     view_release(machine->heap, &post->reply);
+    if (operation_is_receive(post->op) && post->peer == CT_ANY_SOURCE)
+        note_any_source_receive(machine, agent, post);
     if (post->op == OP_ISEND || post->op == OP_IRECV)
         post_witness(machine, post, agent, SAW_COMPLETION);
     Accessor accessor = accessor_of(agent);

@@ -14,6 +14,7 @@ typedef enum UseKind {
     USE_SYNC_ALL,
     USE_PUSH,
     USE_POP,
+    USE_ANY_SOURCE, /* and upwards: plus the receive's tag, counted from CT_ANY_TAG */
 } UseKind;
 
 uint64_t cuda_object(const Agent *agent);

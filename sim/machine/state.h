@@ -94,6 +94,7 @@ typedef struct Rank {
     LIST(Use) uses;
     Post *latest_receive, *latest_bulk_copy;
     Waiters receivers;
+    uint32_t open_any_source_receives; /* matched, but not yet completed */
 
     int32_t *resident_warps; /* per multiprocessor */
     ActorId turn_holder;     /* with serial streams */
