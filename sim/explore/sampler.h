@@ -1,4 +1,6 @@
-/* Draws random executions. Each depends on the program, the seed and its index, and nothing else.
+/*
+ * Draws random executions, by priorities: see docs/sampling.md. Each depends on the program, the
+ * seed and its index, and nothing else.
  */
 #ifndef SIM_EXPLORE_SAMPLER_H
 #define SIM_EXPLORE_SAMPLER_H
