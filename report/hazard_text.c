@@ -148,7 +148,8 @@ static void print_story(Page *page, const Hazard *hazard) {
     widen_for(page, &table, &hazard->steps);
     widen_for(page, &table, &hazard->consequences);
     if (hazard->steps.count) {
-        print_paragraph(page, "Steps:", NULL);
+        print_paragraph(
+            page, hazard->kind == HAZARD_NONDETERMINISM ? "The runs part at:" : "Steps:", NULL);
         print_steps(page, &table);
     }
     if (hazard->harm || hazard->consequences.count)

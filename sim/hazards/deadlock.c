@@ -169,19 +169,29 @@ static const char *name_absent_ranks(const Story *story, const Event *attempt) {
                        absent > 1 ? "s" : "", ranks, absent > MOST_RANKS_TOLD ? " and others" : "");
 }
 
+/* Whether the waiter is held up by the request, or is its receive that nothing matches. */
+static bool is_stuck_on(const Event *wait, const Event *request) {
+    if (wait->op == OP_MATCH)
+        return request->op == OP_IRECV && agent_name_equal(&wait->agent, &request->agent) &&
+               wait->call == request->call;
+    return (wait->op == OP_REQUEST_WAIT || wait->op == OP_REQUEST_TEST) &&
+           wait->agent.rank == request->agent.rank && wait->operand == request->result;
+}
+
 /* A request's number says little; the call that made it has the peer and the tag. */
 static void tell_pending_requests(const Story *story, Hazard *hazard) {
+    const Findings *findings = &story->findings;
     for (uint32_t i = 0; i < story->log.events.count && hazard->steps.count < MOST_WAITERS_TOLD;
          i++) {
         const Event *event = story_event(story, i);
-        for (size_t k = 0;
-             (event->op == OP_ISEND || event->op == OP_IRECV) && k < story->findings.waiters.count;
-             k++) {
-            const Event *wait = &story->findings.waiters.items[k].attempt;
-            if ((wait->op == OP_REQUEST_WAIT || wait->op == OP_REQUEST_TEST) &&
-                wait->agent.rank == event->agent.rank && wait->operand == event->result)
-                VECTOR_PUSH(&hazard->steps, story_moment(story, i));
-        }
+        if (event->op != OP_ISEND && event->op != OP_IRECV)
+            continue;
+        size_t k = 0;
+        while (k < findings->waiters.count &&
+               !is_stuck_on(&findings->waiters.items[k].attempt, event))
+            k++;
+        if (k < findings->waiters.count)
+            VECTOR_PUSH(&hazard->steps, story_moment(story, i));
     }
 }
 

@@ -72,6 +72,28 @@ static const char *complete_before_reuse(const Encounter *encounter) {
     return NULL;
 }
 
+static const char *complete_the_get(const Encounter *encounter) {
+    const Event *get = event_at(encounter, encounter->origin->event);
+    if (get->op != OP_READ_SOURCE || get->source.rank == get->agent.rank ||
+        get->engine != ENGINE_NIC || encounter->kind != HAZARD_OVERWRITE || !encounter->path.count)
+        return NULL;
+    return SAY(encounter, "later posts can overtake the get at %s: call ct_quiet before %s",
+               line_at(encounter, encounter->origin->event),
+               line_at(encounter, encounter->path.items[0].from));
+}
+
+static const char *signal_the_flag(const Encounter *encounter) {
+    const Race *race = encounter->race;
+    const Event *write = event_at(encounter, race->earlier.event);
+    bool is_put = write->op == OP_DELIVER && write->engine == ENGINE_NIC;
+    if (!(is_put || write->op == OP_MEMCPY) || !race->earlier.is_write ||
+        !operation_is_wait(event_at(encounter, race->later.event)->op))
+        return NULL;
+    return SAY(encounter, "the %s at %s is no atomic write: set a flag with %s",
+               is_put ? "put" : "copy", line_at(encounter, race->earlier.event),
+               is_put ? "ct_signal" : "ct_stream_write_value");
+}
+
 /* The access, or for an engine's its post, in the order of the agent that the path starts from. */
 static uint32_t origin_step(const Encounter *encounter) {
     uint32_t event = encounter->origin->event;
@@ -170,11 +192,16 @@ static const char *order_the_posts(const Encounter *encounter) {
                          event_at(encounter, encounter->origin->event)->op == OP_DELIVER &&
                          encounter->path.items[0].from >= origin_step(encounter)))
         return NULL;
-    return SAY(
-        encounter,
-        "the put at %s may still be in flight, and later posts can overtake it: follow it with "
-        "ct_quiet, or with ct_net_fence before the next post to that peer",
-        line_at(encounter, both_posts ? encounter->race->earlier.event : encounter->origin->event));
+    uint32_t put = both_posts ? encounter->race->earlier.event : encounter->origin->event;
+    const Event *news = both_posts ? NULL : event_at(encounter, encounter->path.items[0].from);
+    bool can_fence = !news || (operation_is_post(news->op) &&
+                               news->peer == event_at(encounter, put)->place.rank);
+    return SAY(encounter,
+               "the put at %s may still be in flight, and later posts can overtake it: follow it "
+               "with ct_quiet%s",
+               line_at(encounter, put),
+               can_fence ? ", or with ct_net_fence before the next post to that peer"
+                         : "; ct_net_fence orders only the posts to one peer");
 }
 
 static const char *fence_the_proxy(const Encounter *encounter) {
@@ -296,10 +323,11 @@ static const char *add_handshake(const Encounter *encounter) {
 
 const char *suggest_remedy(const Encounter *encounter) {
     static const char *(*const RULES[])(const Encounter *) = {
-        widen_scope,     record_the_stream, wait_for_predecessor,   complete_before_reuse,
-        announce_later,  strengthen_link,   fence_before_bulk_copy, fence_the_proxy,
-        order_the_posts, sync_the_stream,   sync_before_telling,    make_both_atomic,
-        add_handshake};
+        widen_scope,         signal_the_flag,      complete_the_get,
+        record_the_stream,   wait_for_predecessor, complete_before_reuse,
+        announce_later,      strengthen_link,      fence_before_bulk_copy,
+        fence_the_proxy,     order_the_posts,      sync_the_stream,
+        sync_before_telling, make_both_atomic,     add_handshake};
     const char *remedy = NULL;
     for (size_t i = 0; !remedy && i < COUNT_OF(RULES); i++)
         remedy = RULES[i](encounter);
