@@ -360,6 +360,17 @@ static void walk_state(Digest *digest, const Machine *machine) {
         const OrderedFence *fence = &state->ordered_fences.items[i];
         DIGEST_NUMBERS(digest, fence->scope, fence->where.block);
         walk_dated_view(digest, &fence->view);
+        digest_begin_set(digest);
+        for (uint32_t slot = 0; slot < fence->relays.count; slot++) {
+            Relay relay = fence->relays.items[slot];
+            if (!relay.direct && !relay.indirect)
+                continue;
+            DIGEST_NUMBERS(digest, relay.direct != 0, relay.indirect != 0);
+            digest_epoch(digest, (Epoch){slot, relay.direct});
+            digest_epoch(digest, (Epoch){slot, relay.indirect});
+            digest_end_member(digest);
+        }
+        digest_end_set(digest);
         digest_end_member(digest);
     }
     for (uint32_t i = 0; i < state->outputs.count; i++) {

@@ -86,12 +86,19 @@ typedef struct Cell {
 
 enum { PAGE_CELLS = 16 };
 
+/* The ticks, or 0, of an agent's first reads that a fence led to without being ordered before. */
+typedef struct Relay {
+    uint32_t direct;   /* the fence is ordered before the write that was read */
+    uint32_t indirect; /* only another such read is */
+} Relay;
+
 /* The latest sequentially consistent fence of one agent and scope. */
 typedef struct OrderedFence {
     View view;
     Locality where;
     ct_scope scope;
     uint32_t event;
+    LIST(Relay) relays; /* by slot */
 } OrderedFence;
 
 #endif

@@ -294,11 +294,23 @@ class Graph:
                 write = communication.source.get(write, INITIAL)
         return closure(flow)
 
-    def relays_a_fence(self, flow: Relation, synchronised: Relation) -> bool:
-        """Whether an SC fence that could order something leads to another, unsynchronised."""
+    def relays_a_fence(
+        self, communication: Communication, flow: Relation, synchronised: Relation
+    ) -> bool:
+        """Whether an SC fence leads to another in a way that leaves their order open."""
         pairs = [(i, j) for i, j in permutations(self.sc_fences, 2) if not self.precedes(j, i)]
-        ordering = {i for i, j in pairs if self.morally_strong(i, j)}
-        return any(i in ordering and (flow[i] & ~synchronised[i]) >> j & 1 for i, j in pairs)
+        strong = {pair for pair in pairs if self.morally_strong(*pair)}
+        forced = {
+            (i, j)
+            for (i, j), (read, write) in product(strong, communication.source.items())
+            if write != INITIAL and self.events[read].returns_value
+            if synchronised[i] >> write & 1 and synchronised[read] >> j & 1
+        }
+        return any(
+            (flow[i] & ~synchronised[i]) >> j & 1 and (i, j) not in forced
+            for i, j in pairs
+            if any(i in pair for pair in strong)
+        )
 
     def control_dependencies(self) -> Relation:
         order = [0 for _ in self.all]
@@ -328,7 +340,7 @@ def judge(graph: Graph, communication: Communication, outcome: Outcome, into: Be
     if bases:
         into.outcomes.add(outcome)
         into.has_race = into.has_race or any(graph.races(communication, base) for base in bases)
-    if graph.relays_a_fence(flow, synchronised):
+    if graph.relays_a_fence(communication, flow, synchronised):
         into.tolerated.add(outcome)
         into.may_race = into.may_race or graph.races(communication, synchronised)
 

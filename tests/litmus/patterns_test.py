@@ -66,6 +66,10 @@ FORBIDDEN = {
         f" | {FENCED_CONSUME}",
         "r0=1 r1=1 r2=0",
     ),
+    "one relaxed read and a barrier order SC fences": (
+        f"{FENCED_PUBLISH} | 0.1: ld.relaxed.gpu f; bar | 0.1: bar; fence.sc.gpu; ld.relaxed.gpu d",
+        "r0=1 r1=0",
+    ),
     "three SC fences have one order": (
         "0.0: st.relaxed.gpu x 1; fence.sc.gpu; ld.relaxed.gpu y | 0.1: st.relaxed.gpu y 1;"
         " fence.sc.gpu; ld.relaxed.gpu z | 0.2: st.relaxed.gpu z 1; fence.sc.gpu; ld.relaxed.gpu x",
@@ -110,6 +114,10 @@ ALLOWED = {
     "an earlier red may build on a later store": (
         "0.0: red.relaxed.gpu d 1; st.relaxed.gpu f 1 | 0.1: ld.relaxed.gpu f; st.relaxed.gpu d 2",
         "r0=1 d=3",
+    ),
+    "a relaxed relay does not order SC fences": (
+        f"{FENCED_PUBLISH} | 0.1: ld.relaxed.gpu f; if 1; st.relaxed.gpu g 1 | {FENCED_CONSUME}",
+        "r0=1 r1=1 r2=0",
     ),
     "a barrier does not carry a relaxed read to a fence": (
         f"{PUBLISH} | 0.1: ld.relaxed.gpu f; bar | 0.1: bar; fence.acq_rel.gpu; ld.relaxed.gpu d",

@@ -197,6 +197,31 @@ TEST(only_sequentially_consistent_fences_forbid_store_buffering) {
     CHECK("overwrite", STORE_BUFFERING("CT_ACQ_REL"), .blocks = 2);
 }
 
+#define FENCED_ENDS(relay)                                                        \
+    "if (block == 0) { data[0] = 1; ct_fence(CT_SEQ_CST, CT_GPU);\n"              \
+    "  ct_store(flag, 1, CT_RELAXED, CT_GPU); }\n"                                \
+    "if (block == 1) { ct_wait(flag, CT_EQ, 1, CT_RELAXED, CT_GPU); " relay ";\n" \
+    "  ct_store(&flag[1], 1, CT_RELAXED, CT_GPU); }\n"                            \
+    "if (block == 2) { ct_wait(&flag[1], CT_EQ, 1, CT_RELAXED, CT_GPU);\n"        \
+    "  ct_fence(CT_SEQ_CST, CT_GPU); more[0] = data[0]; }"
+
+TEST(a_relaxed_relay_does_not_order_sequentially_consistent_fences) {
+    CHECK("verified", FENCED_ENDS("ct_fence(CT_ACQ_REL, CT_GPU)"), .blocks = 3);
+    CHECK("stale-read", FENCED_ENDS(""), .blocks = 3);
+    CHECK("stale-read", FENCED_ENDS("flag[0] = 0"), .blocks = 3);
+    CHECK("stale-read", FENCED_ENDS("ct_fence(CT_SEQ_CST, CT_BLOCK)"), .blocks = 3);
+}
+
+TEST(one_relaxed_read_orders_sequentially_consistent_fences) {
+    CHECK("verified",
+          "if (block == 0 && ct_warp() == 0) { data[0] = 1; ct_fence(CT_SEQ_CST, CT_GPU);\n"
+          "  ct_store(flag, 1, CT_RELAXED, CT_GPU); }\n"
+          "if (block == 1 && ct_warp() == 0) ct_wait(flag, CT_EQ, 1, CT_RELAXED, CT_GPU);\n"
+          "ct_sync_block();\n"
+          "if (block == 1 && ct_warp() == 1) { ct_fence(CT_SEQ_CST, CT_GPU); more[0] = data[0]; }",
+          .blocks = 2, .warps = 2);
+}
+
 #define LATE_CLEAN(order)                                                         \
     "if (block == 0) { ct_store(&flag[1], 0, CT_RELAXED, CT_GPU);" STORE(         \
         order, "CT_GPU") ";\n"                                                    \
