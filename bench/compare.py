@@ -89,10 +89,10 @@ def describe(run: Run) -> str:
     return f"{report['hazards'][0]['kind']}, told with {ranks} ranks"
 
 
-def crosstalk(target: str, jobs: int = 1, **settings: object) -> Run:
+def crosstalk(target: str, jobs: int = 1, **settings: int | str) -> Run:
     """Each run has an empty cache, so its time includes the compiler's."""
     command = [str(TOOL), "check", target, "--json", "-j", str(jobs)]
-    for name, value in {"rounds": ROUNDS, **settings}.items():
+    for name, value in [("rounds", ROUNDS), *settings.items()]:
         command += ["-p", f"{name}={value}"]
     with tempfile.TemporaryDirectory() as folder:
         run = measure(command, folder, jobs)

@@ -43,16 +43,15 @@ static void work(void) {
 static int take_push(int *requester) {
     int value = 0;
     int source = ct_source_of(ct_recv(&value, sizeof value, CT_ANY_SOURCE, PUSH, CT_WORLD));
-    if (variant == arrival)
-        *requester = source;
+    *requester = variant == arrival ? source : 0;
     return value;
 }
 
 static void serve_round(void) {
-    int requesters[variant == arrival ? WORKERS : 1] = {0};
+    int requesters[WORKERS] = {0};
     int merged = 0;
     for (int held = 0; held < WORKERS; held++)
-        merged += take_push(&requesters[variant == arrival ? held : 0]);
+        merged += take_push(&requesters[held]);
     if (variant != broken)
         *stored += merged;
     for (int held = 0; held < WORKERS; held++)

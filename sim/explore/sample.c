@@ -60,7 +60,7 @@ static void lead(Sampling *sampling) {
     uint64_t samples = worker->plan->samples;
     uint64_t own = 0;
     for (bool goes_on = true; goes_on && sampling->next_in_order < samples;) {
-        uint64_t workers = worker->is_in_shift ? worker->plan->crew->size : 1;
+        uint64_t workers = worker->crew ? worker->crew->size : 1;
         while (own < sampling->next_in_order || own % workers != 0)
             own++;
         if (workers == 1 || own == sampling->next_in_order || own >= samples ||

@@ -71,14 +71,14 @@ void worker_help(Worker *worker, Machine *machine, const SearchPlan *plan, Ledge
                        .plan = plan,
                        .ledger = ledger,
                        .number = number,
-                       .is_in_shift = true,
+                       .crew = plan->crew,
                        .reliances = *machine_reliances(machine)};
 }
 
 static void end_shift(Worker *worker) {
-    if (worker->is_in_shift && worker_leads(worker))
-        worker->plan->crew->methods->end_shift(worker->plan->crew);
-    worker->is_in_shift = false;
+    if (worker->crew && worker_leads(worker))
+        worker->crew->methods->end_shift(worker->crew);
+    worker->crew = NULL;
 }
 
 static Tally total_work(const Worker *worker) {
@@ -122,11 +122,11 @@ static void manage_crew(Worker *worker) {
     Crew *crew = worker->plan->crew;
     if (reliances_are_new(worker))
         end_shift(worker);
-    if (worker->is_in_shift || worker->is_alone || !worker->ledger->witnesses.count ||
+    if (worker->crew || worker->is_alone || !worker->ledger->witnesses.count ||
         worker->worked.steps - worker->steps_before_pass < STEPS_WITHOUT_HELP)
         return;
     worker->reliances = *machine_reliances(worker->machine);
-    worker->is_in_shift = true;
+    worker->crew = crew;
     crew->methods->begin_shift(crew, worker);
 }
 
@@ -147,13 +147,13 @@ static bool do_chores(Worker *worker) {
     worker->steps_since_chores = 0;
     if (plan->crew && worker_leads(worker))
         manage_crew(worker);
-    if (worker->is_in_shift && !plan->crew->methods->keep_in_touch(plan->crew, worker))
+    if (worker->crew && !worker->crew->methods->keep_in_touch(worker->crew, worker))
         return worker->end ? false : worker_stop(worker, SEARCH_STOPPED);
     if (!worker_leads(worker))
         return true;
     if (meter_is_due(&worker->meter))
         meter_show(&worker->meter, total_work(worker), plan->samples,
-                   worker->is_in_shift ? plan->crew->size : 1);
+                   worker->crew ? worker->crew->size : 1);
     if (plan->crew && plan->crew->has_lost_helper && !worker->is_alone)
         return worker_stop(worker, SEARCH_LOST_HELPER);
     return worker_has_time(worker);
@@ -215,8 +215,8 @@ bool worker_saw_nothing_new(Worker *worker) {
     if (execution_is_clean(&worker->execution) &&
         marks_find(worker->ledger->marks, key_of_outcome(worker)) == MARK_DONE)
         return true;
-    if (worker->is_in_shift)
-        worker->plan->crew->methods->tell_suspect(worker->plan->crew, &worker->trail);
+    if (worker->crew)
+        worker->crew->methods->tell_suspect(worker->crew, &worker->trail);
     return false;
 }
 
@@ -229,8 +229,9 @@ bool worker_relied_on_more(Worker *worker) {
 
 /* Helpers on the leader's machine have one more such allowance between them. */
 bool worker_has_room(Worker *worker, size_t more_bytes) {
-    const Crew *crew = worker->plan->crew;
-    size_t sharers = !worker_leads(worker) && crew->methods->shares_marks ? crew->size - 1 : 1;
+    const Crew *crew = worker->crew;
+    size_t sharers =
+        crew && !worker_leads(worker) && crew->methods->shares_marks ? crew->size - 1 : 1;
     return marks_bytes(worker->ledger->marks) + sharers * worker->other_bytes + more_bytes <=
                (size_t)SEARCH_MOST_GIB << 30 ||
            worker_stop(worker, SEARCH_OUT_OF_MEMORY);
@@ -239,7 +240,7 @@ bool worker_has_room(Worker *worker, size_t more_bytes) {
 static bool make_room_for_mark(Worker *worker) {
     if (!marks_are_crowded(worker->ledger->marks))
         return true;
-    if (worker->is_in_shift && worker->plan->crew->methods->shares_marks) {
+    if (worker->crew && worker->crew->methods->shares_marks) {
         if (!worker_leads(worker))
             return worker_stop(worker, SEARCH_STOPPED);
         end_shift(worker);
@@ -254,8 +255,8 @@ bool worker_mark(Worker *worker, Key key, Mark mark, Tally work, Mark *before) {
     if (!make_room_for_mark(worker))
         return false;
     Mark old = marks_raise(worker->ledger->marks, key, mark, work);
-    Crew *crew = worker->plan->crew;
-    if (old < mark && worker->is_in_shift && crew->methods->tell_mark)
+    Crew *crew = worker->crew;
+    if (old < mark && crew && crew->methods->tell_mark)
         crew->methods->tell_mark(crew, key, mark, work);
     if (before)
         *before = old;

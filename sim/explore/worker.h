@@ -20,7 +20,8 @@ struct Worker {
     size_t other_bytes; /* that count towards the memory limit */
 
     uint64_t steps_before_pass, steps_since_chores;
-    bool is_in_shift, is_alone;
+    Crew *crew; /* the plan's, during a shift */
+    bool is_alone;
     Reliances reliances; /* at the start of the shift */
     Ledger own_ledger;   /* if the plan has none */
     Meter meter;

@@ -236,8 +236,8 @@ class MpiTest(SearchTest):
         self.assertNotIn("verified", result.stdout)
 
     def test_ranks_must_ask_the_same(self) -> None:
-        one, other = (("-n", "1", TOOL, *arrivals(variant)) for variant in ("safe", "race"))
-        result = self.execute([*MPIRUN, *one, ":", *other])
+        rank: list[Argument] = ["-n", "1", TOOL]
+        result = self.execute([*MPIRUN, *rank, *arrivals("safe"), ":", *rank, *arrivals("race")])
         self.assertEqual((result.code, result.stdout), (2, ""))
         self.assertIn("the MPI ranks differ", result.stderr)
 

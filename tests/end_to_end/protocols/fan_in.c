@@ -56,7 +56,7 @@ static int take_early_push(void) {
         parities[is_odd] = 0;
     if (variant == records)
         parities[1] += is_odd;
-    return variant == remembers && is_odd;
+    return is_odd && variant == remembers;
 }
 
 static void serve_round(void) {
