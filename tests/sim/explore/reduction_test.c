@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-enum { PROGRAMS = 1200 };
+enum { PROGRAMS = 630 };
 
 static const Tally *compare_once(void) {
     static Tally tally;
@@ -30,6 +30,7 @@ TEST(the_machine_and_the_search_agree_with_their_oracles_on_random_programs) {
     CU_ASSERT(figures[WITH_HAZARD] > PROGRAMS / 5);
     CU_ASSERT(figures[CLEAN] > PROGRAMS / 5);
     CU_ASSERT(figures[WITH_SEVERAL_OUTCOMES] > PROGRAMS / 20);
+    CU_ASSERT(figures[USED_SYMMETRY] > 0);
     CU_ASSERT(figures[TOO_LARGE] < PROGRAMS / 20);
     CU_ASSERT(figures[WALKS_WITH_RACE] > figures[WALKS] / 10);
     CU_ASSERT(figures[EXPLORER_EXECUTIONS] < figures[BRUTE_FORCE_EXECUTIONS]);

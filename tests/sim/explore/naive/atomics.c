@@ -195,6 +195,45 @@ static void follow_observed(Relation *relation, const Streams *streams, const Co
     }
 }
 
+static bool is_sc_fence(const Event *event) {
+    return event->op == OP_FENCE && event->order == CT_SEQ_CST;
+}
+
+/* The fewest reads that order nothing on a way from the fence to the event; MOST_EVENTS for none.
+ */
+static int reads_between(const Relation *relation, const Coherence *coherence, int fence, int now) {
+    const Event *events = relation->events;
+    int fewest[MOST_EVENTS];
+    for (int i = fence; i <= now; i++) {
+        fewest[i] = i == fence ? 0 : MOST_EVENTS;
+        for (int k = fence; k < i; k++)
+            if (precedes(relation, k, i) && fewest[k] < fewest[i])
+                fewest[i] = fewest[k];
+        if (!is_atomic_read(&events[i]) || events[i].op == OP_MISS)
+            continue;
+        for (int write = coherence->source[i]; write != NONE;
+             write = is_store(&events[write]) ? NONE : coherence->source[write])
+            if (write > fence && write < i && fewest[write] + 1 < fewest[i])
+                fewest[i] = fewest[write] + 1;
+    }
+    return fewest[now];
+}
+
+/* Fences are ordered as they ran, except where only two or more such reads made one run first. */
+static void follow_sc_fences(Relation *relation, const Coherence *coherence, int now) {
+    bool follows[MOST_EVENTS] = {0};
+    for (int i = 0; i < now; i++) {
+        if (!is_sc_fence(&relation->events[i]) ||
+            !are_morally_strong(&relation->events[i], &relation->events[now]))
+            continue;
+        int reads = reads_between(relation, coherence, i, now);
+        follows[i] = reads < 2 || reads == MOST_EVENTS;
+    }
+    for (int i = 0; i < now; i++)
+        if (follows[i])
+            relate(relation, i, now);
+}
+
 /* A wait need not have made the poll that missed, so no fence can count on it. */
 void relate_acquires(Relation *relation, const Streams *streams, const Coherence *coherence,
                      int now) {
@@ -207,8 +246,6 @@ void relate_acquires(Relation *relation, const Streams *streams, const Coherence
         if (is_atomic_read(&events[i]) &&
             (is_fence ? events[i].op != OP_MISS : same_place(events[i].place, event->place)))
             follow_observed(relation, streams, coherence, i, now);
-    for (int i = 0; event->op == OP_FENCE && event->order == CT_SEQ_CST && i < now; i++)
-        if (events[i].op == OP_FENCE && events[i].order == CT_SEQ_CST &&
-            are_morally_strong(&events[i], event))
-            relate(relation, i, now);
+    if (is_sc_fence(event))
+        follow_sc_fences(relation, coherence, now);
 }

@@ -3,7 +3,7 @@
 
 #include <crosstalk/protocol.h>
 
-CT_PARAM(ranks, 3, 3, 3, "ranks");
+CT_PARAM(ranks, 4, 4, 4, "ranks");
 
 CT_BUFFER(checked, int[1], .space = CT_PINNED);
 CT_BUFFER(unchecked, int[1], .space = CT_PINNED, .waived = "shows the order of the steps");
@@ -48,6 +48,29 @@ typedef struct Step {
     ct_request *request;
 } Step;
 
+/* A function of its own, so that who sent the message is not left among the receiver's locals. */
+static int take_contribution(const Step *step, int position, int kept) {
+    int part = 0;
+    int source = ct_source_of(ct_recv(&part, sizeof part, CT_ANY_SOURCE, 0, CT_WORLD));
+    if (step->value == KEEPS_ORDER_IN_MEMORY)
+        *step->mail = *step->mail * ranks + source;
+    if (step->value == REPLIES)
+        ct_send(&part, sizeof part, source, 0, CT_WORLD);
+    if (position + 1 == step->which)
+        part += *step->cell;
+    if (step->value == KEEPS_ORDER || (step->value == KEEPS_SECOND && position == 1))
+        return kept * ranks + source;
+    return kept + part;
+}
+
+/* `which` says after which message the receiver reads the cell; 0 for none. */
+static int collect(const Step *step) {
+    int kept = 0;
+    for (int i = 0; i < ranks - 1; i++)
+        kept = take_contribution(step, i, kept);
+    return kept + *step->mail;
+}
+
 static int64_t run_thread_call(const Step *step) {
     int count = 0;
     switch (step->opcode) {
@@ -71,14 +94,25 @@ static int64_t run_thread_call(const Step *step) {
     case HOST_QUIET:
         ct_quiet();
         break;
+    case HOST_COLLECT:
+        return collect(step);
+    case HOST_CONTRIBUTE:
+        ct_send(&step->which, sizeof count, 0, 0, CT_WORLD);
+        if (step->value == REPLIES)
+            ct_recv(&count, sizeof count, 0, 0, CT_WORLD);
+        break;
     case HOST_JOIN:
         ct_join(1);
+        break;
+    case HOST_BRANCH:
+        ct_choose(1);
+        ct_choose(2);
         break;
     case HOST_COMPUTE:
         ct_compute(step->id);
         break;
     case HOST_WRITE:
-        *step->cell = step->id;
+        *step->cell = step->id + step->value;
         break;
     case HOST_STORE:
         ct_store(flag, 1, CT_RELEASE, CT_SYS);
@@ -87,7 +121,7 @@ static int64_t run_thread_call(const Step *step) {
         ct_wait(flag, CT_GE, 1, CT_ACQUIRE, CT_SYS);
         break;
     case HOST_PUSH:
-        ct_push(queue, step->id);
+        ct_push(queue, step->id + step->value);
         break;
     case HOST_COUNT_LOCKED:
         ct_lock(&locks[step->which % 2]);
@@ -290,12 +324,19 @@ static int64_t run_cuda_call(const Step *step) {
     return NOTHING_LEARNT;
 }
 
+static int instruction_at(uint64_t first_half, uint64_t second_half, int i) {
+    uint64_t half = i < HOST_INSTRUCTIONS_PER_ARGUMENT ? first_half : second_half;
+    return (int)(half >> i % HOST_INSTRUCTIONS_PER_ARGUMENT * HOST_INSTRUCTION_BITS & 0xffff);
+}
+
 CT_HOST_FUNCTION(interpret, uint64_t first_half, uint64_t second_half, int script, bool is_waived) {
     ct_request request = 0;
     for (int i = 0; i < HOST_SCRIPT_LENGTH; i++) {
-        uint64_t half = i < HOST_INSTRUCTIONS_PER_ARGUMENT ? first_half : second_half;
-        int bits =
-            (int)(half >> i % HOST_INSTRUCTIONS_PER_ARGUMENT * HOST_INSTRUCTION_BITS & 0xffff);
+        int bits = instruction_at(first_half, second_half, i);
+        if ((bits & 0xff) == HOST_EITHER) {
+            i += 2;
+            bits = instruction_at(first_half, second_half, i - ct_choose(2));
+        }
         Step step = {(HostOpcode)(bits & 0xff),
                      bits >> WHICH_SHIFT & 0xf,
                      bits >> HOST_VALUE_SHIFT,

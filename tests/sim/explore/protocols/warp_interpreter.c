@@ -91,6 +91,10 @@ static int run_memory_step(const Step *step) {
                ct_load(ct_peer(&word[step->index ^ 1], step->rank), order, scope) < value)
             continue;
         break;
+    case DO_BRANCH: /* the first choice makes the machine forget that the agent may be polling */
+        ct_choose(1);
+        ct_choose(2);
+        break;
     case DO_PAUSE:
         for (int i = 0; i < 4 * value; i++)
             ct_compute(1);
@@ -172,25 +176,58 @@ static int run_transfer_step(const Step *step) {
     return NOTHING_LEARNT;
 }
 
+static void fetch(Step *step, const uint64_t *arguments, int i) {
+    decode(step, arguments[i / INSTRUCTIONS_PER_ARGUMENT] >>
+                     i % INSTRUCTIONS_PER_ARGUMENT * INSTRUCTION_BITS);
+}
+
+static int run_step(const Step *step) {
+    return step->opcode < DO_SYNC_BLOCK ? run_memory_step(step) : run_transfer_step(step);
+}
+
+static void run_both(const uint64_t *arguments, int first) {
+    Step step;
+    for (int i = 0, swaps = ct_choose(2); i < 2; i++) {
+        fetch(&step, arguments, first + (i ^ swaps));
+        run_step(&step);
+    }
+}
+
 CT_KERNEL(interpret, uint64_t a, uint64_t b, uint64_t c, uint64_t d, uint64_t e, uint64_t f,
           uint64_t g, uint64_t h) {
     const uint64_t arguments[] = {a, b, c, d, e, f, g, h};
+    Telling telling = (Telling)(a >> TELLING_SHIFT);
     int scripts_to_skip = ct_block() * ct_warps() + ct_warp();
     int learnt = NOTHING_LEARNT;
+    uint32_t untold = 0;
     Step step;
-    for (int i = 0; i < MOST_INSTRUCTIONS && scripts_to_skip >= 0; i++) {
-        decode(&step, arguments[i / INSTRUCTIONS_PER_ARGUMENT] >>
-                          i % INSTRUCTIONS_PER_ARGUMENT * INSTRUCTION_BITS);
+    int i = 0;
+    for (; i < MOST_INSTRUCTIONS && scripts_to_skip > 0; i++) {
+        fetch(&step, arguments, i);
         scripts_to_skip -= step.opcode == DO_END;
-        if (scripts_to_skip != 0 || step.opcode == DO_END)
-            continue;
-        if (step.opcode == (learnt ? DO_STOP_UNLESS_ZERO : DO_STOP_IF_ZERO))
-            return;
-        ct_assert(step.opcode != DO_ASSERT || learnt, "learnt a 0");
-        learnt = step.opcode < DO_SYNC_BLOCK ? run_memory_step(&step) : run_transfer_step(&step);
-        if (learnt != NOTHING_LEARNT && !(a >> SILENT_SHIFT))
-            ct_output("learnt", i, learnt);
     }
+    for (; i < MOST_INSTRUCTIONS; i++) {
+        fetch(&step, arguments, i);
+        if (step.opcode == DO_EITHER && i + 2 < MOST_INSTRUCTIONS) {
+            i += 2;
+            fetch(&step, arguments, i - ct_choose(2));
+        } else if (step.opcode == DO_BOTH && i + 2 < MOST_INSTRUCTIONS) {
+            run_both(arguments, i + 1);
+            i += 2;
+            continue;
+        }
+        if (step.opcode == DO_END ||
+            step.opcode == (learnt ? DO_STOP_UNLESS_ZERO : DO_STOP_IF_ZERO))
+            break;
+        ct_assert(step.opcode != DO_ASSERT || learnt, "learnt a 0");
+        learnt = run_step(&step);
+        if (learnt != NOTHING_LEARNT && telling == TELLS_AT_ONCE)
+            ct_output("learnt", i, learnt);
+        if (learnt != NOTHING_LEARNT && telling == TELLS_AT_ITS_END)
+            untold = untold * 31 + (uint32_t)learnt + 1;
+    }
+    if (untold)
+        ct_output("learnt", ct_block() * ct_warps() + ct_warp(), untold);
 }
 
 CT_KERNEL(finish) {

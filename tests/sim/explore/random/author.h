@@ -21,8 +21,10 @@ typedef struct Family {
     void (*write)(Program *loaded, Random *random);
 } Family;
 
-extern const Family mixed_warps, counters, relays, litmus_shapes;         /* warp_programs.c */
-extern const Family host_threads, host_messages, host_streams, handovers; /* host_programs.c */
+/* warp_programs.c */
+extern const Family mixed_warps, counters, relays, litmus_shapes;
+/* host_programs.c */
+extern const Family host_threads, host_messages, host_streams, handovers, fan_ins;
 
 static inline int below(Random *random, int bound) {
     return (int)random_below(random, (uint64_t)bound);

@@ -12,7 +12,7 @@ enum { MOST_STEPS = 8000, WALKS_PER_PROGRAM = 8 };
 const Family *family_of(uint64_t seed) {
     static const Family *const ALL[FAMILIES] = {&mixed_warps,   &counters,     &relays,
                                                 &litmus_shapes, &host_threads, &host_messages,
-                                                &host_streams,  &handovers};
+                                                &host_streams,  &handovers,    &fan_ins};
     return ALL[seed % FAMILIES];
 }
 
@@ -132,6 +132,17 @@ static void describe_program(const Family *family, const Program *program, Text 
     family->interpreter->print(text);
 }
 
+/* A refused declaration of symmetry is withdrawn, as its author would. */
+static Behaviour explore(Machine *machine, Program *program, Tally *tally) {
+    Behaviour explored = behaviour_by_explorer(machine, true);
+    tally->figures[USED_SYMMETRY] += explored.used_symmetry;
+    if (!explored.is_refused)
+        return explored;
+    map_free(&explored.outcomes);
+    program->symmetric_count = 0;
+    return behaviour_by_explorer(machine, true);
+}
+
 bool program_agrees(Bench *bench, uint64_t seed, Tally *tally, Text *reason) {
     const Family *family = family_of(seed);
     Random random = {mix_bits(seed)};
@@ -146,7 +157,7 @@ bool program_agrees(Bench *bench, uint64_t seed, Tally *tally, Text *reason) {
         error_free(&error);
         return false;
     }
-    Behaviour explored = behaviour_by_explorer(machine, true);
+    Behaviour explored = explore(machine, program, tally);
     bool agrees = walks_agree(machine, &random, &explored, tally, reason) &&
                   brute_force_agrees(machine, family, &explored, tally, reason) &&
                   weak_fences_agree(machine, &explored, reason);
@@ -172,8 +183,10 @@ void tally_describe(const Tally *tally, Text *text) {
                 " with several outcomes), %" PRIu64 " too large for brute force\n",
                 figures[WITH_HAZARD] + figures[CLEAN] + figures[TOO_LARGE], figures[WITH_HAZARD],
                 figures[CLEAN], figures[WITH_SEVERAL_OUTCOMES], figures[TOO_LARGE]);
-    text_append(text, "%" PRIu64 " were enumerated only by skipping known states\n",
-                figures[NEEDED_FINGERPRINTS]);
+    text_append(text,
+                "%" PRIu64 " were enumerated only by skipping known states; %" PRIu64
+                " were searched by symmetry\n",
+                figures[NEEDED_FINGERPRINTS], figures[USED_SYMMETRY]);
     text_append(
         text, "%" PRIu64 " executions were held against the naive order, %" PRIu64 " with a race\n",
         figures[WALKS], figures[WALKS_WITH_RACE]);

@@ -4,7 +4,7 @@
 
 #include "tests/sim/explore/random/author.h"
 
-enum { FAMILIES = 8 };
+enum { FAMILIES = 9 };
 
 typedef enum TallyFigure {
     WITH_HAZARD,
@@ -12,6 +12,7 @@ typedef enum TallyFigure {
     WITH_SEVERAL_OUTCOMES, /* of the clean ones */
     TOO_LARGE,             /* for brute force; the other oracles still apply */
     NEEDED_FINGERPRINTS,   /* brute force ended only by skipping known states */
+    USED_SYMMETRY,
     WALKS,
     WALKS_WITH_RACE,
     BRUTE_FORCE_EXECUTIONS,

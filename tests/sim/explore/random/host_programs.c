@@ -88,7 +88,27 @@ static void append_collective(Random *random) {
     }
 }
 
+/* Blocking calls only, so that nothing but a send's mode decides what can reach a receive. */
+static void write_blocking_messages(Random *random) {
+    current.count = 3;
+    for (int i = 0; i < current.count; i++)
+        current.scripts[i].rank = i;
+    for (int messages = 0; messages < 3; messages++) {
+        int receiver = messages != 1 && !one_in(random, 4) ? 0 : below(random, current.count);
+        int sender = (receiver + 1 + below(random, current.count - 1)) % current.count;
+        int tag = one_in(random, 6) ? OTHER_TAG : 0;
+        append(&current.scripts[sender], one_in(random, 8) ? HOST_SSEND : HOST_SEND, receiver, tag);
+        tag |= one_in(random, 3) ? ANY_TAG : 0;
+        append(&current.scripts[receiver],
+               one_in(random, receiver ? 4 : 1) ? HOST_RECV_ANY : HOST_RECV, sender, tag);
+    }
+}
+
 static void write_messages(Random *random) {
+    if (one_in(random, 3)) {
+        write_blocking_messages(random);
+        return;
+    }
     current.count = 2 + below(random, 3);
     for (int i = 0; i < current.count; i++)
         current.scripts[i].rank = i < 2 || (i == 2 && one_in(random, 2)) ? i : below(random, 3);
@@ -193,7 +213,7 @@ static void hand_over_between_ranks(Random *random) {
     Script *owner = &current.scripts[0];
     Script *peer = &current.scripts[1];
     bool meets_all = one_in(random, 6);
-    current.count = meets_all ? 3 : 2;
+    current.count = meets_all ? MOST_SCRIPTS : 2;
     for (int i = 0; i < current.count; i++)
         current.scripts[i].rank = i;
     append(peer, PICK(random, HOST_PUT, HOST_GET), 0, 0);
@@ -214,6 +234,59 @@ static void hand_over_a_block(Random *random) {
         int stream = any_stream(random);
         append(current.scripts, HOST_ALLOCATE, stream, below(random, 4));
     }
+}
+
+/* ---- Ranks that are declared symmetric, rightly or not, and one that hears from them all ---- */
+
+static void write_fan_in(Random *random) {
+    int kind = one_in(random, 3) ? KEEPS_NOTHING : below(random, COLLECT_KINDS);
+    int writers = one_in(random, 2) ? 0 : PICK(random, 1 << 1, 1 << 2, 1 << 3);
+    current.count = MOST_SCRIPTS;
+    append(current.scripts, HOST_COLLECT, writers ? 1 + below(random, 3) : 0, kind);
+    for (int rank = 1; rank < current.count; rank++) {
+        Script *script = &current.scripts[rank];
+        script->rank = rank;
+        if (writers >> rank & 1) {
+            append(script, HOST_PUT, 0, 0);
+            append(script, HOST_QUIET, 0, 0);
+        }
+        append(script, HOST_CONTRIBUTE, 1 + one_in(random, 12), kind);
+    }
+}
+
+static void append_rest(Script *script, const Script *from, int first) {
+    for (int i = first; i < from->length; i++)
+        append(script, from->opcodes[i], from->which[i], from->values[i]);
+}
+
+/* The variant has another stream or value, or does nothing. */
+static void offer_a_variant(Random *random) {
+    Script *script = any_script(random);
+    Script old = *script;
+    if (old.length == 0 || old.length + 3 > HOST_SCRIPT_LENGTH)
+        return;
+    int varied = below(random, old.length);
+    int first = below(random, 2);
+    int opcode = old.opcodes[varied];
+    bool keeps_opcode = opcode >= HOST_LAUNCH || opcode == HOST_PUSH || opcode == HOST_WRITE;
+    int which = one_in(random, 2) ? old.which[varied] : any_stream(random);
+    int value = one_in(random, 2) ? old.values[varied] : below(random, 4);
+    script->length = varied;
+    append(script, HOST_EITHER, 0, 0);
+    for (int i = 0; i < 2; i++)
+        if (i == first)
+            append(script, opcode, old.which[varied], old.values[varied]);
+        else
+            append(script, keeps_opcode ? opcode : HOST_NOTHING, which, value);
+    Script *branching = any_script(random);
+    if (branching != script) {
+        append_rest(script, &old, varied + 1);
+        old = *branching;
+        varied = -1;
+        branching->length = 0;
+    }
+    append(branching, HOST_BRANCH, 0, 0);
+    append_rest(branching, &old, varied + 1);
 }
 
 ON_AGENT_STACK static void host_main(void) {
@@ -237,7 +310,11 @@ static void install(Program *interpreter, Random *random, void (*theme)(Random *
                     int odds_of_waiving) {
     memset(&current, 0, sizeof current);
     theme(random);
+    if (theme != write_messages && theme != write_fan_in && one_in(random, 4))
+        offer_a_variant(random);
     interpreter->main = host_main;
+    interpreter->first_symmetric = 1;
+    interpreter->symmetric_count = theme == write_fan_in ? MOST_SCRIPTS - 1 : 0;
     interpreter->fabric = (ct_fabric)below(random, 2);
     interpreter->sends = (ct_sends)PICK(random, CT_EITHER, CT_EITHER, CT_EAGER, CT_RENDEZVOUS);
     interpreter->serial_streams = one_in(random, 6);
@@ -270,6 +347,10 @@ static void install_streams(Program *interpreter, Random *random) {
     install(interpreter, random, write_streams, 2);
 }
 
+static void install_fan_in(Program *interpreter, Random *random) {
+    install(interpreter, random, write_fan_in, 8);
+}
+
 static void install_handover(Program *interpreter, Random *random) {
     static void (*const THEMES[])(Random *) = {hand_over_between_streams, hand_over_between_streams,
                                                hand_over_between_streams, hand_over_between_threads,
@@ -296,4 +377,5 @@ static const Interpreter HOSTS = {"host_interpreter.c", print, true};
 const Family host_threads = {"threads", &HOSTS, install_threads};
 const Family host_messages = {"messages", &HOSTS, install_messages};
 const Family host_streams = {"streams", &HOSTS, install_streams};
+const Family fan_ins = {"fan-ins", &HOSTS, install_fan_in};
 const Family handovers = {"handovers", &HOSTS, install_handover};

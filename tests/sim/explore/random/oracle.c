@@ -30,9 +30,12 @@ static bool visit(void *context, const Execution *execution) {
 
 Behaviour behaviour_by_explorer(Machine *machine, bool orders_sc_fences) {
     Behaviour behaviour = {0};
-    search_all(machine, &(SearchPlan){.machine.orders_sc_fences = orders_sc_fences,
-                                      .context = &behaviour,
-                                      .visit = visit});
+    SearchResult result =
+        search_all(machine, &(SearchPlan){.machine.orders_sc_fences = orders_sc_fences,
+                                          .context = &behaviour,
+                                          .visit = visit});
+    behaviour.used_symmetry = result.branching.fan_in.kind == FAN_IN_ROTATES;
+    behaviour.is_refused = result.end == SEARCH_REFUSED;
     return behaviour;
 }
 

@@ -7,6 +7,7 @@
 typedef struct Behaviour {
     bool has_hazard; /* the search stops there, so the outcomes then say nothing */
     bool is_too_large;
+    bool used_symmetry, is_refused;
     bool parks_wrongly; /* a spin loop was taken for stuck, and more polls would have ended it */
     Map outcomes;
     Key outcome_sum;

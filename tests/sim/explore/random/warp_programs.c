@@ -69,7 +69,8 @@ static Author begin_program(Program *interpreter, Random *random, int warps, int
     author.odds_narrow = PICK(random, 3, 12, 12, 100);
     author.words = 1 + below(random, 2);
     author.program.warps_per_block = PICK(random, 1, 1, 2, MOST_WARPS);
-    author.program.is_silent = one_in(random, 5);
+    author.program.telling = (Telling)PICK(random, TELLS_AT_ONCE, TELLS_AT_ONCE, TELLS_AT_ITS_END,
+                                           TELLS_AT_ITS_END, TELLS_NOTHING);
     bool is_spread = one_in(random, odds_of_rank_1);
     for (int i = 0; is_spread && i < warps; i++)
         author.program.ranks[i] = below(random, 2);
@@ -80,8 +81,53 @@ static Author begin_program(Program *interpreter, Random *random, int warps, int
     return author;
 }
 
+static Instruction variant_of(Author *author, Instruction step) {
+    Random *random = author->random;
+    switch (below(random, 3)) {
+    case 0:
+        step.value = step.value == 1 ? 2 : 1;
+        break;
+    case 1:
+        step.order = step.opcode == DO_FENCE ? order_for(author, DO_FENCE) : CT_RELAXED;
+        break;
+    default:
+        step.opcode = (Opcode)PICK(random, DO_PAUSE, DO_PAUSE, DO_USE_QUEUE);
+        step.value = 0;
+    }
+    return step;
+}
+
+static void insert(WarpProgram *program, int position, Instruction step) {
+    Instruction *at = &program->instructions[position];
+    memmove(at + 1, at, (size_t)(program->length++ - position) * sizeof *at);
+    *at = step;
+}
+
+static void offer_a_variant(Author *author) {
+    WarpProgram *program = &author->program;
+    Random *random = author->random;
+    if (program->length + 3 > (int)COUNT_OF(program->instructions))
+        return;
+    int at = below(random, program->length);
+    Instruction step = program->instructions[at];
+    bool swaps = at + 1 < program->length && program->instructions[at + 1].warp == step.warp &&
+                 one_in(random, 3);
+    if (!swaps) {
+        Instruction variant = variant_of(author, step);
+        insert(program, at + below(random, 2), variant);
+    }
+    insert(program, at, (Instruction){.warp = step.warp, .opcode = swaps ? DO_BOTH : DO_EITHER});
+    /* At the start of another warp, the branch comes before that one sees any of the effects. */
+    Instruction branch = {.warp = below(random, program->warps), .opcode = DO_BRANCH};
+    insert(program, branch.warp == step.warp ? at + 3 : 0, branch);
+    if (one_in(random, 3))
+        program->telling = TELLS_NOTHING;
+}
+
 /* So that the first schedule is not always the one in which the program was written. */
 static void end_program(Author *author, Program *interpreter) {
+    if (one_in(author->random, 3))
+        offer_a_variant(author);
     WarpProgram shuffled = author->program;
     int places[MOST_WARPS] = {0};
     for (int i = 0; i < shuffled.warps; i++) {
@@ -130,6 +176,12 @@ static void append_consumer(Author *author) {
         append_any(author, PICK(random, DO_READ, DO_READ, DO_READ, DO_LOAD, DO_WRITE, DO_CLEAN));
 }
 
+/* Not those that could skip the end of the script, and run on into the next. */
+static int any_opcode(Random *random) {
+    int opcode = 1 + below(random, OPCODES - 1);
+    return opcode == DO_EITHER || opcode == DO_BOTH ? DO_BRANCH : opcode;
+}
+
 static void append_piece(Author *author) {
     int kind = below(author->random, 20);
     if (kind < 9)
@@ -139,7 +191,7 @@ static void append_piece(Author *author) {
     else if (kind == 17)
         append_any(author, DO_CHOOSE);
     else
-        append_any(author, 1 + below(author->random, OPCODES - 1));
+        append_any(author, any_opcode(author->random));
 }
 
 static void write_mixed(Program *interpreter, Random *random) {
@@ -204,7 +256,8 @@ static void write_counter(Program *interpreter, Random *random) {
     }
     author.warp = writers;
     maybe(&author, 10, DO_LOAD);
-    Instruction *wait = append(&author, one_in(random, 8) ? DO_WAIT_FETCH : DO_WAIT, 0);
+    Instruction *wait =
+        append(&author, one_in(random, 4) ? PICK(random, DO_WAIT_FETCH, DO_SPIN) : DO_WAIT, 0);
     wait->value = any_value(random);
     wait->compare = any_compare(random);
     if (author.total >= -VALUE_BIAS && author.total < LARGEST_INT && one_in(random, 2)) {
@@ -315,6 +368,10 @@ static void write_relay(Program *interpreter, Random *random) {
         append_access(&author);
     maybe(&author, 8, DO_CLEAN);
     append_access(&author);
+    if (author.relays_a_word) {
+        author.warp = author.program.warps++;
+        append(&author, DO_STORE, WORDS - 1)->value = 3;
+    }
     end_program(&author, interpreter);
 }
 
@@ -330,12 +387,44 @@ static void append_exclusion(Author *author) {
     append(author, DO_WRITE, 0);
 }
 
+/* Each warp but the first waits for a flag, so that it can see only what is older by then. */
+static void write_flag_chain(Program *interpreter, Random *random) {
+    Author author = begin_program(interpreter, random, 2 + below(random, 2), 4);
+    bool has_fences = one_in(random, 2);
+    author.odds_relaxed = PICK(random, 1, 1, 2, 8);
+    for (; author.warp < author.program.warps; author.warp++) {
+        bool is_last = author.warp + 1 == author.program.warps;
+        if (author.warp)
+            append(&author, DO_WAIT, author.warp);
+        for (int i = author.warp ? one_in(random, 2) || is_last : 1 + below(random, 2); i > 0;
+             i--) {
+            if (has_fences && is_last)
+                append(&author, DO_FENCE, 0)->order = CT_SEQ_CST;
+            int opcode = author.warp ? PICK(random, DO_LOAD, DO_LOAD, DO_LOAD, DO_CLEAN)
+                                     : PICK(random, DO_STORE, DO_STORE, DO_STORE, DO_LOAD);
+            append(&author, opcode, 0)->value = i == 1 ? 3 : 1;
+        }
+        if (has_fences && !author.warp)
+            append(&author, DO_FENCE, 0)->order = CT_SEQ_CST;
+        if (!is_last)
+            append(&author, DO_STORE, author.warp + 1);
+        maybe(&author, 3, DO_LOAD);
+    }
+    end_program(&author, interpreter);
+}
+
 static void write_litmus_shape(Program *interpreter, Random *random) {
+    if (one_in(random, 3)) {
+        write_flag_chain(interpreter, random);
+        return;
+    }
     bool excludes = one_in(random, 6);
     Author author = begin_program(interpreter, random, excludes ? 2 : 2 + below(random, 2), 4);
     int warps = author.program.warps;
-    author.program.is_silent = one_in(random, excludes ? 2 : 8);
-    author.program.reads_final_values = !author.program.is_silent && one_in(random, 2);
+    if (excludes && one_in(random, 2))
+        author.program.telling = TELLS_NOTHING;
+    author.program.reads_final_values =
+        author.program.telling != TELLS_NOTHING && one_in(random, 2);
     for (author.warp = 0; excludes && author.warp < warps; author.warp++)
         append_exclusion(&author);
     for (int i = 0, steps = excludes ? 0 : 4 + below(random, 3); i < steps; i++) {
@@ -345,7 +434,9 @@ static void write_litmus_shape(Program *interpreter, Random *random) {
                           DO_ADD, DO_FETCH_ADD, DO_COMPARE_EXCHANGE, DO_WAIT, DO_SPIN, DO_CHOOSE);
         Instruction *added = append(&author, opcode, below(random, author.words));
         added->value = opcode == DO_WAIT || opcode == DO_SPIN ? 1 : 1 + below(random, 3);
-        if (opcode == DO_LOAD || opcode == DO_CHOOSE)
+        if (opcode == DO_LOAD && one_in(random, 6))
+            append(&author, DO_WAIT, added->index)->value = 0;
+        else if (opcode == DO_LOAD || opcode == DO_CHOOSE)
             maybe(&author, 4, PICK(random, DO_STOP_IF_ZERO, DO_STOP_UNLESS_ZERO, DO_ASSERT));
     }
     end_program(&author, interpreter);

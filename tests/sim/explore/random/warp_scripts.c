@@ -19,7 +19,7 @@ static void encode(ct_launch_request *launch, int position, const Instruction *i
 static ct_launch_request launch_of(const Program *interpreter, const WarpProgram *program,
                                    int rank) {
     ct_launch_request launch = {.kernel = interpreter->kernels.items[0]};
-    launch.arguments[0].integer = (int64_t)program->is_silent << SILENT_SHIFT;
+    launch.arguments[0].integer = (int64_t)program->telling << TELLING_SHIFT;
     int warps = 0;
     for (int warp = 0, position = 0; warp < program->warps; warp++) {
         if (program->ranks[warp] != rank)
@@ -62,9 +62,10 @@ void install_warp_program(Program *interpreter, const WarpProgram *program) {
 
 static void print(Text *text) {
     static const char *const NAMES[] = {WARP_OPCODES(WARP_OPCODE_NAME)};
+    static const char *const TELLINGS[] = {"", "; outputs come last", "; no outputs"};
     const WarpProgram *program = &current.program;
     text_append(text, "  up to %d warps in a block%s%s\n", program->warps_per_block,
-                program->is_silent ? "; silent" : "",
+                TELLINGS[program->telling],
                 program->reads_final_values ? "; final values are outputs" : "");
     for (int warp = 0; warp < program->warps; warp++) {
         for (int i = 0; i < program->length; i++) {

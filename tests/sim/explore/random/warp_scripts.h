@@ -23,7 +23,7 @@ typedef struct WarpProgram {
     int warps_per_block;     /* at most */
     int idle_streams;        /* they push the warps' clock slots into another chunk */
     bool reads_final_values; /* in a second kernel */
-    bool is_silent;
+    Telling telling;
 } WarpProgram;
 
 extern const Interpreter warp_interpreter;
