@@ -42,8 +42,9 @@ static void work(void) {
 /* Its locals end with it, so states do not differ by who came last. */
 static int take_push(int *requester) {
     int value = 0;
-    int source = ct_source_of(ct_recv(&value, sizeof value, CT_ANY_SOURCE, PUSH, CT_WORLD));
-    *requester = variant == arrival ? source : 0;
+    *requester = ct_source_of(ct_recv(&value, sizeof value, CT_ANY_SOURCE, PUSH, CT_WORLD));
+    if (variant != arrival)
+        *requester = 0;
     return value;
 }
 
