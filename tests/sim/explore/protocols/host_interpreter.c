@@ -58,7 +58,7 @@ static int take_contribution(const Step *step, int position, int kept) {
         ct_send(&part, sizeof part, source, 0, CT_WORLD);
     if (position + 1 == step->which)
         part += *step->cell;
-    if (step->value == KEEPS_ORDER || (step->value == KEEPS_SECOND && position == 1))
+    if (step->value == KEEPS_ORDER || (step->value == KEEPS_LAST && position == ranks - 2))
         return kept * ranks + source;
     return kept + part;
 }

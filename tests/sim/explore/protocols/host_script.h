@@ -28,7 +28,7 @@ enum { OTHER_TAG = 1, ON_STREAM = 1, IN_CELL = 2, ANY_TAG = 4 };
 /* The `value` of a launch: what the kernel does. */
 enum { READS, WRITES, COPIES_IN_BULK, READS_AFTER_WAITING, RAISES_FLAG, AWAITS_FLAG, KERNEL_KINDS };
 /* The `value` of a COLLECT: what the receiver keeps of each message, besides the sum. */
-enum { KEEPS_NOTHING, KEEPS_ORDER, KEEPS_ORDER_IN_MEMORY, KEEPS_SECOND, REPLIES, COLLECT_KINDS };
+enum { KEEPS_NOTHING, KEEPS_ORDER, KEEPS_ORDER_IN_MEMORY, KEEPS_LAST, REPLIES, COLLECT_KINDS };
 
 /* An instruction is 16 bits: the opcode, then `which` and `value`. A script is two arguments. */
 enum { WHICH_SHIFT = 8, HOST_VALUE_SHIFT = 12, HOST_INSTRUCTION_BITS = 16 };
