@@ -26,41 +26,46 @@ static BlockPool open_pool(HostThread *thread, const Request *request) {
     return pool;
 }
 
-static bool is_cached_for(const PoolBlock *block, ct_stream stream) {
-    return block->state == BLOCK_FREED && block->stream == stream && !block->other_streams.count;
+static bool is_cached_for(const PoolBlock *block, ct_stream stream, const Graph *graph) {
+    return block->state == BLOCK_FREED && block->stream == stream && block->graph == graph &&
+           !block->other_streams.count;
 }
 
 /* A seeded one of the stream's cached blocks, or -1. */
-static int32_t cached_block(const HostThread *thread, const BlockPool *pool, ct_stream stream) {
+static int32_t cached_block(const HostThread *thread, const BlockPool *pool, ct_stream stream,
+                            const Graph *graph) {
     int64_t count = 0;
     for (uint64_t i = 0; i < pool->count; i++)
-        count += is_cached_for(&pool->blocks[i], stream);
+        count += is_cached_for(&pool->blocks[i], stream, graph);
     int64_t pick = count ? choice_at(thread->key, thread->call_count, count) : 0;
     for (uint64_t i = 0; i < pool->count; i++)
-        if (is_cached_for(&pool->blocks[i], stream) && !pick--)
+        if (is_cached_for(&pool->blocks[i], stream, graph) && !pick--)
             return (int32_t)i;
     return -1;
 }
 
-static int32_t lowest_block(const BlockPool *pool, BlockState state) {
+static int32_t lowest_block(const BlockPool *pool, BlockState state, const Graph *graph) {
     for (uint64_t i = 0; i < pool->count; i++)
-        if (pool->blocks[i].state == state)
+        if (pool->blocks[i].state == state &&
+            (!pool->blocks[i].graph || pool->blocks[i].graph == graph))
             return (int32_t)i;
     return -1;
 }
 
 void host_alloc(HostThread *thread, CallRecord *call, const Request *request) {
-    (void)host_stream(thread, request, request->stream);
+    const Graph *graph = host_stream(thread, request, request->stream)->graph;
     BlockPool pool = open_pool(thread, request);
-    int32_t cached = cached_block(thread, &pool, request->stream);
-    int32_t index = cached >= 0 ? cached : lowest_block(&pool, BLOCK_UNUSED);
+    int32_t cached = cached_block(thread, &pool, request->stream, graph);
+    int32_t index = cached >= 0 ? cached : lowest_block(&pool, BLOCK_UNUSED, graph);
     if (index < 0)
-        index = lowest_block(&pool, BLOCK_FREED);
+        index = lowest_block(&pool, BLOCK_FREED, graph);
     if (index < 0)
-        host_misuse(thread, request->site, "every block of the pool is in use");
+        host_misuse(thread, request->site,
+                    "every block of the pool is in use, or kept for a graph");
     PoolBlock *block = &pool.blocks[index];
     block->state = BLOCK_LIVE;
     block->stream = request->stream;
+    block->graph = graph;
     block->other_streams.count = 0;
     call->result = call->choice = index;
     if (cached < 0)

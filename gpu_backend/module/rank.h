@@ -27,6 +27,7 @@ typedef enum BlockState { BLOCK_UNUSED, BLOCK_LIVE, BLOCK_FREED } BlockState;
 typedef struct PoolBlock {
     BlockState state;
     ct_stream stream;
+    const Graph *graph; /* in whose capture it was allocated, and for which it is kept */
     VECTOR(ct_stream) other_streams; /* that ct_record_stream has named */
     Work *queued_at_free;            /* a marker behind the work of all those streams */
 } PoolBlock;

@@ -86,14 +86,21 @@ static bool post_is_valid(const Check *check, const Request *request) {
            (is_word(check, request->word, request->type) && is_own(check, "word", request->word));
 }
 
+/* Of a peer's memory, CUDA's copies reach only the device's. */
+static bool is_copy_operand(const Check *check, uint64_t address, uint64_t size, unsigned leeway) {
+    return is_operand(check, address, size,
+                      storage_is_on_device(check->storage, address) ? leeway | MAY_BE_PEERS
+                                                                    : leeway);
+}
+
 static bool copy_is_valid(const Check *check, const Request *request) {
     bool is_bulk = request->op == OP_BULK_COPY;
     unsigned leeway = is_bulk ? MAY_BE_PEERS : request->is_enqueued ? 0 : MAY_BE_LOCAL;
     if (!request->size && !is_bulk)
         return true;
-    return is_operand(check, request->address, request->size, leeway) &&
+    return is_copy_operand(check, request->address, request->size, leeway) &&
            (request->op == OP_MEMSET ||
-            is_operand(check, request->source, request->size, leeway | IS_READ)) &&
+            is_copy_operand(check, request->source, request->size, leeway | IS_READ)) &&
            (!is_bulk || (is_in_reach(check, "target", request->address) &&
                          is_in_reach(check, "source", request->source)));
 }
@@ -140,7 +147,7 @@ static bool pointers_are_valid(const Check *check, const Request *request) {
     Operation op = request->op;
     if (operation_is_atomic(op))
         return is_word(check, request->address, request->type) &&
-               (request->is_enqueued ? is_own : is_in_reach)(check, "word", request->address);
+               (request->is_enqueued || is_in_reach(check, "word", request->address));
     if (operation_is_post(op))
         return post_is_valid(check, request);
     if (op == OP_BULK_COPY || op == OP_MEMCPY || op == OP_MEMSET)

@@ -62,7 +62,8 @@ int ct_warps(void); /* per block */
 
 /* ---- Memory ---- */
 
-/* The same place in `rank`'s copy of the buffer, for a kernel's direct loads and stores. */
+/* The same place in `rank`'s copy of the buffer, for a kernel's accesses, a stream's values, and
+ * copies of device memory. */
 #define ct_peer(pointer, rank) CT_PEER_(pointer, rank)
 
 /*
@@ -99,13 +100,13 @@ void ct_add_float(float *word, float value, ct_order order, ct_scope scope);
 void ct_fence(ct_order order, ct_scope scope);
 #define ct_sync_warp() ((void)0) /* __syncwarp; a warp is one agent, so it is always in step */
 void ct_sync_block(void);        /* __syncthreads; warps that have returned count as arrived */
-void ct_sync_grid(void);         /* grid.sync() of a cooperative launch */
+void ct_sync_grid(void);         /* grid.sync() of a cooperative launch; every warp must arrive */
 
 /*
  * A warp's asynchronous copy between buffers, a peer's too (cp.async.bulk). It follows the kernel's
  * ordinary accesses only through a ct_proxy_fence. After ct_bulk_wait the sources of the warp's
  * copies are free and the warp itself sees what they wrote. A release or barrier passes that on
- * only after another ct_proxy_fence; the end of the kernel always does.
+ * only after another ct_proxy_fence; the end of the kernel does so too, but completes no copy.
  */
 void ct_bulk_copy(void *target, const void *source, size_t bytes);
 void ct_bulk_wait(void);
@@ -164,9 +165,9 @@ void ct_device_sync(void);
 #define ct_launch(kernel, blocks, warps, ...) \
     CT_LAUNCH_(ct_submit_launch, kernel, blocks, warps, __VA_ARGS__)
 /*
- * Programmatic dependent launch: if a kernel is last in the stream, this one may start once each of
- * that one's blocks has called ct_trigger_launch or returned. It is ordered after that kernel only
- * from ct_wait_for_predecessor on.
+ * Programmatic dependent launch: if a kernel is last in the stream, events aside, this one may
+ * start once each of that one's blocks has called ct_trigger_launch or returned. It is ordered
+ * after that kernel only from ct_wait_for_predecessor on.
  */
 #define ct_launch_early(kernel, blocks, warps, ...) \
     CT_LAUNCH_(ct_submit_early_launch, kernel, blocks, warps, __VA_ARGS__)
@@ -217,7 +218,8 @@ void ct_graph_launch(ct_graph graph, ct_stream stream);
  * pointer to the first element of one block. A freed block can be handed out again at once for the
  * stream it was allocated for, or, if ct_record_stream has named other streams that use it, once
  * those have done the work that was queued at the free. When no other block is left, ct_alloc waits
- * for such work.
+ * for such work, which orders the accesses to that block only. A block that is allocated in a
+ * capture is kept for that graph.
  */
 #define ct_alloc(pool, stream) (&(pool)[ct_pool_take(pool, sizeof(pool)[0], stream)][0])
 void ct_record_stream(const void *block, ct_stream stream);

@@ -124,7 +124,8 @@ static void assume_fabric(Report *report, const Program *program, const Reliance
                       ? "The fabric is ordered: a queue delivers posts in their happens-before "
                         "order, and loses none."
                       : "The fabric is unordered, but loses no post.");
-    report_assume(report, "A delivered signal is an atomic release at system scope.");
+    report_assume(report, "A delivered signal is an atomic release at system scope. To an NVLink "
+                          "peer, NVSHMEM's is that only after a fence.");
     if (reliances->source_freed_by_causality)
         report_assume(report,
                       "The source of the put at line %d is reused without ct_quiet. That is safe "
@@ -151,6 +152,29 @@ static void assume_scheduling(Report *report, const Program *program, const Reli
         report_assume(report, "A loop that polls without changing anything is a wait.");
 }
 
+static void assume_cuda(Report *report, const Program *program, const Reliances *reliances) {
+    if (reliances->launches_early)
+        report_assume(
+            report, "A kernel that is launched early can start once its predecessor has triggered, "
+                    "and counts as ended only after it, even if it never waits for it.");
+    if (reliances->captures)
+        report_assume(report, "A capture forbids no call on other streams, as in CUDA's relaxed "
+                              "mode; its default mode forbids syncs and queries.");
+    if (reliances->exhausts_pool)
+        report_assume(
+            report,
+            "A pool ran out of blocks, so ct_alloc could wait for a freed one where PyTorch takes "
+            "new memory. More blocks check the schedules that this rules out.");
+    if (!reliances->enqueues_messages || program->serial_streams)
+        return;
+    if (program->multiprocessors)
+        report_assume(report,
+                      "An enqueued collective or message fills one multiprocessor while it runs.");
+    if (reliances->uses_several_streams)
+        report_assume(report, "Collectives and messages on different streams do not wait for each "
+                              "other, though NCCL runs those of one communicator in order.");
+}
+
 static void assume_messages(Report *report, const Program *program, const Reliances *reliances) {
     static const char *const SENDS[] = {[CT_EITHER] = "may be eager or wait for its receive",
                                         [CT_EAGER] = "is eager",
@@ -173,6 +197,7 @@ void report_assumptions(Report *report, const Machine *machine) {
     report_assume(report,
                   "A kernel's start acts as a release fence, and its end as an acquire fence.");
     assume_scheduling(report, program, reliances);
+    assume_cuda(report, program, reliances);
     if (reliances->uses_fabric)
         assume_fabric(report, program, reliances);
     assume_messages(report, program, reliances);

@@ -43,7 +43,7 @@ static Post *next_own_copy(const Machine *machine, const Agent *agent, const Pos
     return post;
 }
 
-bool bulk_copies_are_done(Machine *machine, Agent *agent, Waiters **waiters) {
+static bool bulk_copies_are_done(Machine *machine, Agent *agent, Waiters **waiters) {
     for (Post *post = NULL; (post = next_own_copy(machine, agent, post));) {
         if (post->actor) {
             *waiters = &post->waiters;
@@ -53,21 +53,19 @@ bool bulk_copies_are_done(Machine *machine, Agent *agent, Waiters **waiters) {
     return true;
 }
 
-static void witness_own_copies(Machine *machine, Agent *agent, Evidence evidence) {
-    for (Post *post = NULL; (post = next_own_copy(machine, agent, post));) {
-        if (!post_is_known(post, &agent->view, true))
-            observe_cause(machine, post->event);
-        post_witness(machine, post, agent, evidence);
-    }
-}
-
 void publish_bulk_copies(Machine *machine, Agent *agent) {
-    witness_own_copies(machine, agent, SAW_COMPLETION);
+    for (Post *post = NULL; (post = next_own_copy(machine, agent, post));)
+        if (post_has_witness(post, &agent->view, SAW_BULK_WAIT))
+            post_witness(machine, post, agent, SAW_COMPLETION);
 }
 
 static Outcome finish_copies(Machine *machine, Agent *agent, int32_t choice) {
     (void)choice;
-    witness_own_copies(machine, agent, SAW_BULK_WAIT);
+    for (Post *post = NULL; (post = next_own_copy(machine, agent, post));) {
+        if (!post_is_known(post, &agent->view, true))
+            observe_cause(machine, post->event);
+        post_witness(machine, post, agent, SAW_BULK_WAIT);
+    }
     return (Outcome){.changed_nothing = true};
 }
 

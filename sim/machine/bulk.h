@@ -4,9 +4,7 @@
 
 #include "sim/machine/state.h"
 
-/* A Rule's `is_possible`. */
-bool bulk_copies_are_done(Machine *machine, Agent *agent, Waiters **waiters);
-/* A wait and a proxy fence in one, for a warp that returns. */
+/* A warp that returns passes on the copies that it has waited for. The others stay in flight. */
 void publish_bulk_copies(Machine *machine, Agent *agent);
 
 #endif

@@ -26,8 +26,30 @@ static size_t target_size(const Machine *machine, const Agent *agent) {
     return collective_target_size(&agent->request, agent->name.rank, machine->program->ranks);
 }
 
+/* NCCL's layouts, and those that MPI_IN_PLACE stands for. */
+static bool is_in_place(const Machine *machine, const Agent *agent) {
+    const Request *request = &agent->request;
+    Group group = group_unpack(request->group, machine->program->ranks);
+    size_t own_part = (size_t)group_position(group, agent->name.rank) * request->size;
+    if (request->op == OP_ALL_GATHER)
+        return request->source == request->address + own_part;
+    if (request->op == OP_REDUCE_SCATTER)
+        return request->address == request->source + own_part ||
+               (!request->is_enqueued && request->address == request->source);
+    return request->address == request->source;
+}
+
 static void admit(Machine *machine, Agent *agent) {
-    admit_message_buffers(machine, agent, source_size(machine, agent), target_size(machine, agent));
+    const Request *request = &agent->request;
+    size_t read = source_size(machine, agent);
+    size_t written = target_size(machine, agent);
+    admit_message_buffers(machine, agent, read, written);
+    if (!agent->is_stopped && ranges_overlap(request->source, read, request->address, written) &&
+        !is_in_place(machine, agent))
+        stop_agent(machine, agent, FAULT_MISUSE,
+                   "use two buffers; or else the same one, where the smaller is the caller's own "
+                   "part of the larger",
+                   "the source and the target of the collective overlap, but it is not in place");
 }
 
 /* The index of the agent's collective, or the count if it has not begun. */

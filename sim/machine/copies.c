@@ -28,6 +28,12 @@ static void admit(Machine *machine, Agent *agent) {
         (is_copy && !resolve(machine, agent, request->source, request->size,
                              waits ? BY_ENGINE_NOW_READ : BY_ENGINE, &agent->source)))
         return;
+    if (is_copy &&
+        ranges_overlap(request->address, request->size, request->source, request->size)) {
+        stop_agent(machine, agent, FAULT_MISUSE, "copy through another buffer",
+                   "the source and the target of the copy overlap");
+        return;
+    }
     machine->reliances.copies_pageable_memory_async |=
         !waits && is_copy &&
         (space_of(machine, agent->place) == CT_HOST || space_of(machine, agent->source) == CT_HOST);
@@ -47,6 +53,12 @@ static bool is_staged(const Machine *machine, const Agent *agent) {
 static void offer_transfer(Machine *machine, Agent *agent, Offer *offer) {
     offer->bytes = declared_bytes(machine, agent->place.size ? agent->place : agent->source,
                                   agent->request.size);
+    if (agent->source.size)
+        offer->from_rank = agent->source.rank;
+    if (agent->place.size)
+        offer->to_rank = agent->place.rank;
+    if (agent->request.op == OP_MEMSET) /* no data travels */
+        offer->from_rank = offer->to_rank;
     offer->crosses_pcie =
         agent->request.op == OP_MEMCPY &&
         is_on_device(machine, agent->place) != is_on_device(machine, agent->source);

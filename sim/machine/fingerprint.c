@@ -167,7 +167,8 @@ static void walk_kernel(Digest *digest, const Kernel *kernel) {
     for (int64_t i = 0; kernel->blocks && i < kernel->launch.blocks; i++) {
         const Block *block = &kernel->blocks[i];
         walk_barrier(digest, &block->barrier);
-        DIGEST_NUMBERS(digest, block->has_triggered, block->is_placed, block->multiprocessor);
+        DIGEST_NUMBERS(digest, block->has_triggered, block->is_placed, block->multiprocessor,
+                       block->trigger_was_informed, block->return_was_informed);
     }
 }
 
@@ -186,7 +187,7 @@ static void walk_job(Digest *digest, const Job *job) {
 }
 
 static void walk_graph(Digest *digest, const Graph *graph) {
-    DIGEST_NUMBERS(digest, graph->number, graph->nodes.count);
+    DIGEST_NUMBERS(digest, graph->number, graph->nodes.count, graph->names_freed_block);
     digest_bytes(digest, graph->branches.items, graph->branches.count * sizeof(int32_t));
     for (uint32_t i = 0; i < graph->nodes.count; i++) {
         DIGEST_NUMBERS(digest, graph->nodes.items[i].branch);
@@ -196,11 +197,12 @@ static void walk_graph(Digest *digest, const Graph *graph) {
 }
 
 static void walk_stream(Digest *digest, const Stream *stream) {
-    DIGEST_NUMBERS(digest, stream->kind, stream->markers, stream->launches,
-                   stream->capture != NULL);
+    DIGEST_NUMBERS(digest, stream->kind, stream->markers, stream->launches, stream->capture != NULL,
+                   stream->filled_multiprocessor);
     digest_bytes(digest, stream->warp_slots.items, stream->warp_slots.count * sizeof(uint32_t));
     walk_marker(digest, stream->tail);
     walk_marker(digest, stream->last_trigger);
+    walk_markers(digest, &stream->later_waits);
     if (stream->capture)
         walk_graph(digest, stream->capture);
     for (const Work *work = stream->first; work; work = work->next) {
@@ -267,10 +269,21 @@ static void walk_monitor(Digest *digest, const Monitor *monitor) {
 
 static void walk_pool_block(Digest *digest, const PoolBlock *block) {
     walk_place(digest, block->place);
-    DIGEST_NUMBERS(digest, block->is_free, block->stream);
+    DIGEST_NUMBERS(digest, block->is_free, block->was_freed, block->stream, block->capture,
+                   block->lives.count);
     digest_bytes(digest, block->other_streams.items, block->other_streams.count * sizeof(int32_t));
     walk_marker(digest, block->own_work);
     walk_markers(digest, &block->other_work);
+    digest_bytes(digest, block->written_in,
+                 block->written_in ? block->place.size * sizeof(uint32_t) : 0);
+    for (uint32_t i = 0; i < block->lives.count; i++) {
+        const BlockLife *life = &block->lives.items[i];
+        digest_epoch(digest, life->began);
+        digest_view(digest, &life->former_users);
+        walk_marker(digest, life->earlier_work && !life->earlier_work->is_reached
+                                ? life->earlier_work
+                                : NULL);
+    }
 }
 
 static void walk_handles(Digest *digest, const Rank *rank) {

@@ -83,6 +83,7 @@ static Outcome begin_capture(Machine *machine, Agent *agent, int32_t choice) {
         return refuse(machine, agent, "the default stream cannot be captured");
     if (stream->capture)
         return refuse(machine, agent, "the stream is being captured already");
+    machine->reliances.captures = true;
     Graph *graph = HEAP_NEW(machine->heap, Graph);
     graph->number = ++rank_of(machine, agent)->captures;
     join_capture(machine, graph, stream);
@@ -152,8 +153,8 @@ static void replay(Machine *machine, Agent *agent, const Graph *graph, Stream *o
         if (op == OP_REQUEST_WAIT)
             job.request.operand = replayed[job.request.operand].request;
         if (op == OP_EVENT_RECORD || op == OP_EVENT_WAIT)
-            queue_wait(machine, agent, stream, job.request.site,
-                       op == OP_EVENT_WAIT ? replayed[job.request.operand].marker : NULL);
+            queue_event_step(machine, agent, stream, job.request.site,
+                             op == OP_EVENT_WAIT ? replayed[job.request.operand].marker : NULL);
         else
             replayed[i].request = queue_job(machine, agent, stream, &job);
         replayed[i].marker = marker_share(stream->tail);
@@ -179,6 +180,12 @@ static Outcome launch_graph(Machine *machine, Agent *agent, int32_t choice) {
         return (Outcome){0};
     }
     Graph *graph = rank->graphs.items[number - 1];
+    if (graph->names_freed_block) {
+        stop_agent(machine, agent, FAULT_MISUSE,
+                   "keep the block until the graph's last launch, or allocate it in the capture",
+                   "use after free: the graph names a block that has been given back to its pool");
+        return (Outcome){0};
+    }
     queue_wait(machine, agent, stream, agent->request.site, graph->last_launch);
     replay(machine, agent, graph, stream);
     marker_assign(machine, &graph->last_launch, stream->tail);

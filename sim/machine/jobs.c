@@ -29,6 +29,20 @@ void queue_wait(Machine *machine, Agent *caller, Stream *stream, uintptr_t site,
     stream_end_job(machine, stream);
 }
 
+/* An event is no work, so a kernel after it may still overlap the kernel before it. */
+void queue_event_step(Machine *machine, Agent *caller, Stream *stream, uintptr_t site,
+                      Marker *awaited) {
+    Marker *trigger = stream->last_trigger;
+    Markers waits = stream->later_waits;
+    stream->last_trigger = NULL;
+    stream->later_waits = (Markers){0};
+    queue_wait(machine, caller, stream, site, awaited);
+    stream->last_trigger = trigger;
+    stream->later_waits = waits;
+    if (trigger)
+        markers_add(machine, &stream->later_waits, awaited);
+}
+
 int64_t queue_job(Machine *machine, Agent *caller, Stream *stream, const Job *job) {
     Operation op = job->request.op;
     if (operation_is_launch(op)) {
@@ -56,7 +70,7 @@ static void queue_event_job(Machine *machine, Agent *agent, Stream *stream, cons
         capture_event_job(machine, agent, stream, event, job);
         return;
     }
-    queue_wait(machine, agent, stream, job->request.site, waits ? event->marker : NULL);
+    queue_event_step(machine, agent, stream, job->request.site, waits ? event->marker : NULL);
     if (!waits) {
         marker_assign(machine, &event->marker, stream->tail);
         event->capture = NULL;

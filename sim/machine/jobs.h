@@ -8,6 +8,9 @@
 int64_t queue_job(Machine *machine, Agent *caller, Stream *stream, const Job *job);
 /* Queues a step that only waits for the marker, which may be null. */
 void queue_wait(Machine *machine, Agent *caller, Stream *stream, uintptr_t site, Marker *marker);
+/* The same for an event's record or wait. */
+void queue_event_step(Machine *machine, Agent *caller, Stream *stream, uintptr_t site,
+                      Marker *awaited);
 
 /* If there is no such event, it stops the agent and returns null. */
 CudaEvent *event_numbered(Machine *machine, Agent *agent, int64_t number);

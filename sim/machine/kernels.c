@@ -6,6 +6,8 @@
 #include "sim/machine/gathering.h"
 #include "sim/machine/jobs.h"
 #include "sim/machine/markers.h"
+#include "sim/machine/objects.h"
+#include "sim/machine/observe.h"
 #include "sim/machine/ordering.h"
 #include "sim/machine/residency.h"
 #include "sim/machine/rules.h"
@@ -28,7 +30,9 @@ static void queue_early(Machine *machine, Agent *caller, Stream *stream, Kernel 
     AgentName name = stream->agent->name;
     name.launch = kernel->number + 1;
     Stream *lane = stream_create(machine, name, stream->kind);
-    Markers awaited = {0};
+    machine->reliances.launches_early = true;
+    Markers awaited = stream->later_waits;
+    stream->later_waits = (Markers){0};
     markers_add(machine, &awaited, stream->last_trigger);
     kernel->predecessor = marker_share(stream->tail);
     stream_begin_job(machine, lane, caller, site, awaited);
@@ -88,13 +92,36 @@ static Outcome perform_begin(Machine *machine, Agent *agent, int32_t choice) {
 
 const Rule kernel_begin_rule = {.perform = perform_begin};
 
-/* The trigger publishes nothing that the kernel did: only what it was itself ordered after. */
-static void trigger(Machine *machine, Agent *agent) {
+static bool follows_predecessor(const Agent *warp) {
+    const Marker *predecessor = warp->kernel->predecessor;
+    return predecessor && predecessor->is_reached &&
+           view_covers(&warp->view, predecessor->view.own);
+}
+
+/*
+ * The trigger publishes nothing that the kernel did: only what it was itself ordered after, and its
+ * predecessor if some block triggered only after that had ended.
+ */
+static void complete_trigger(Machine *machine, Agent *agent) {
     Kernel *kernel = agent->kernel;
-    Block *block = &kernel->blocks[agent->name.block];
-    if (!block->has_triggered && --kernel->untriggered == 0)
-        marker_reach(machine, kernel->trigger, agent, &kernel->begun.view);
+    bool is_informed = false;
+    for (int64_t i = 0; kernel->predecessor && i < kernel->launch.blocks; i++)
+        is_informed |= kernel->blocks[i].trigger_was_informed;
+    View view = view_share(&kernel->begun.view);
+    if (is_informed)
+        view_join(machine->heap, &view, &kernel->predecessor->view);
+    marker_reach(machine, kernel->trigger, agent, &view);
+    view_release(machine->heap, &view);
+}
+
+static void trigger(Machine *machine, Agent *agent, bool is_informed) {
+    Block *block = &agent->kernel->blocks[agent->name.block];
+    if (block->has_triggered)
+        return;
     block->has_triggered = true;
+    block->trigger_was_informed = is_informed;
+    if (--agent->kernel->untriggered == 0)
+        complete_trigger(machine, agent);
 }
 
 void kernel_agent_returned(Machine *machine, Agent *agent) {
@@ -102,8 +129,9 @@ void kernel_agent_returned(Machine *machine, Agent *agent) {
     Block *block = &kernel->blocks[agent->name.block];
     gather(machine, &kernel->returned, agent);
     barrier_drop_member(machine, &block->barrier);
+    block->return_was_informed |= follows_predecessor(agent);
     if (--block->running == 0) {
-        trigger(machine, agent);
+        trigger(machine, agent, block->return_was_informed);
         leave_multiprocessor(machine, agent);
     }
     if (--kernel->running == 0)
@@ -135,13 +163,22 @@ static Outcome perform_end(Machine *machine, Agent *agent, int32_t choice) {
 
 const Rule kernel_end_rule = {.is_possible = all_agents_returned, .perform = perform_end};
 
+static void offer_trigger(Machine *machine, Agent *agent, Offer *offer) {
+    if (agent->kernel->predecessor && agent->kernel->launch.warps > 1)
+        offer_cuda_call(machine, agent, offer);
+}
+
+/* A block's first trigger counts, so one that passes on less must get its chance to be first. */
 static Outcome perform_trigger(Machine *machine, Agent *agent, int32_t choice) {
     (void)choice;
-    trigger(machine, agent);
+    bool is_informed = follows_predecessor(agent);
+    if (agent->kernel->blocks[agent->name.block].trigger_was_informed && !is_informed)
+        observe_conflict(machine, cuda_object(agent));
+    trigger(machine, agent, is_informed);
     return (Outcome){0};
 }
 
-const Rule trigger_rule = {.perform = perform_trigger};
+const Rule trigger_rule = {.offer = offer_trigger, .perform = perform_trigger};
 
 static void await_predecessor(Machine *machine, Agent *agent) {
     markers_add(machine, &agent->awaited, agent->kernel->predecessor);

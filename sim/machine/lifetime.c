@@ -44,7 +44,7 @@ static Outcome perform_exit(Machine *machine, Agent *agent, int32_t choice) {
     return (Outcome){0};
 }
 
-const Rule exit_rule = {.is_possible = bulk_copies_are_done, .perform = perform_exit};
+const Rule exit_rule = {.perform = perform_exit};
 
 static void admit_spawn(Machine *machine, Agent *agent) {
     check_arguments(machine, agent);

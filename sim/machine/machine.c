@@ -249,6 +249,9 @@ bool reliances_equal(const Reliances *left, const Reliances *right) {
            left->uses_messages == right->uses_messages &&
            left->uses_collectives == right->uses_collectives &&
            left->uses_several_streams == right->uses_several_streams &&
+           left->enqueues_messages == right->enqueues_messages &&
+           left->launches_early == right->launches_early && left->captures == right->captures &&
+           left->exhausts_pool == right->exhausts_pool &&
            left->source_freed_by_causality == right->source_freed_by_causality;
 }
 

@@ -8,20 +8,44 @@ static bool is_constant(const Program *program, uintptr_t address, size_t size) 
     return bytes_lie_within(address, size, program->image_begin, program->image_end);
 }
 
+/* Of one that overruns its buffer, the first byte will do. */
+static void locate(const Machine *machine, uintptr_t address, size_t size, Place *place) {
+    Text unused = {0};
+    if (size && !place->size && !place_at(&machine->space, address, size, place, &unused))
+        place_at(&machine->space, address, 1, place, &unused);
+    text_free(&unused);
+}
+
+/* The cause is in `reason`. A report takes an empty place for a local variable, so both ends of a
+ * transfer are found first. */
+static void refuse(Machine *machine, Agent *agent, const char *remedy) {
+    const Request *request = &agent->request;
+    if (request->source || operation_is_receive(request->op) || request->op == OP_MEMSET) {
+        locate(machine, request->source, request->size, &agent->source);
+        locate(machine, request->address, request->size, &agent->place);
+    }
+    stop_agent(machine, agent, FAULT_MISUSE, remedy, "%s", text_string(&machine->reason));
+}
+
 static void check_reach(Machine *machine, Agent *agent, Place place, Reach reach) {
     const Buffer *buffer = &machine->program->buffers.items[place.buffer];
     bool on_gpu = reach == BY_GPU || (reach == BY_AGENT && agent->name.kind == AGENT_WARP);
-    if (on_gpu && buffer->space == CT_HOST)
-        stop_agent(machine, agent, FAULT_MISUSE, "copy it, or declare it with .space = CT_PINNED",
-                   "the GPU touches %s, which is pageable host memory", buffer->name);
-    else if (!on_gpu && reach == BY_AGENT && buffer->space == CT_DEVICE)
-        stop_agent(machine, agent, FAULT_MISUSE,
-                   "use ct_memcpy or a kernel, or declare it with .space = CT_PINNED",
-                   "the host touches %s, which is device memory", buffer->name);
-    else if (place.rank != agent->name.rank && !(on_gpu && reach == BY_AGENT))
-        stop_agent(machine, agent, FAULT_MISUSE,
-                   "ct_peer is for a kernel's own loads, stores, atomics and bulk copies",
-                   "the pointer is into another rank's copy of %s", buffer->name);
+    bool copies = agent->request.op == OP_MEMCPY || agent->request.op == OP_MEMSET;
+    if (on_gpu && buffer->space == CT_HOST) {
+        text_append(&machine->reason, "the GPU touches %s, which is pageable host memory",
+                    buffer->name);
+        refuse(machine, agent, "copy it, or declare it with .space = CT_PINNED");
+    } else if (!on_gpu && reach == BY_AGENT && buffer->space == CT_DEVICE) {
+        text_append(&machine->reason, "the host touches %s, which is device memory", buffer->name);
+        refuse(machine, agent, "use ct_memcpy or a kernel, or declare it with .space = CT_PINNED");
+    } else if (place.rank != agent->name.rank && !on_gpu &&
+               !(copies && buffer->space == CT_DEVICE)) {
+        text_append(&machine->reason, "the pointer is into another rank's copy of %s",
+                    buffer->name);
+        refuse(machine, agent,
+               "ct_peer is for a kernel's own accesses, a stream's values, and copies of device "
+               "memory");
+    }
 }
 
 bool resolve(Machine *machine, Agent *agent, uintptr_t address, size_t size, Reach reach,
@@ -33,7 +57,7 @@ bool resolve(Machine *machine, Agent *agent, uintptr_t address, size_t size, Rea
     if (place_at(&machine->space, address, size, place, &machine->reason))
         check_reach(machine, agent, *place, reach);
     else
-        stop_agent(machine, agent, FAULT_MISUSE, NULL, "%s", text_string(&machine->reason));
+        refuse(machine, agent, NULL);
     return !agent->is_stopped;
 }
 

@@ -4,7 +4,7 @@
 
 #include "sim/machine/state.h"
 
-/* Who will make the access. All but BY_AGENT need the caller's own copy of the buffer. */
+/* Who will make the access. Only the GPU and CUDA's copies reach a peer's copy of a buffer. */
 typedef enum Reach {
     BY_AGENT,
     BY_GPU,              /* a stream */
@@ -23,6 +23,11 @@ bool resolve(Machine *machine, Agent *agent, uintptr_t address, size_t size, Rea
 bool resolve_word(Machine *machine, Agent *agent, uintptr_t address, Reach reach, Place *place);
 /* For the arguments of a launch or a spawn. */
 bool check_arguments(Machine *machine, Agent *agent);
+
+static inline bool ranges_overlap(uintptr_t left, size_t left_size, uintptr_t right,
+                                  size_t right_size) {
+    return left_size && right_size && left < right + right_size && right < left + left_size;
+}
 
 /* A local variable counts as pageable host memory. */
 static inline ct_space space_of(const Machine *machine, Place place) {

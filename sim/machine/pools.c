@@ -1,5 +1,6 @@
 #include "sim/machine/pools.h"
 
+#include "sim/machine/block_lives.h"
 #include "sim/machine/markers.h"
 #include "sim/machine/objects.h"
 #include "sim/machine/observe.h"
@@ -7,41 +8,38 @@
 #include "sim/machine/rules.h"
 #include "sim/machine/streams.h"
 
-/* Null if the place is in no block that has ever been handed out. */
-static PoolBlock *block_at(const Rank *rank, Place place) {
-    for (uint32_t i = 0; i < rank->pool_blocks.count; i++)
-        if (places_overlap(rank->pool_blocks.items[i].place, place))
-            return &rank->pool_blocks.items[i];
-    return NULL;
-}
-
-static bool is_freed(const Rank *rank, Place place) {
-    const PoolBlock *block = block_at(rank, place);
-    return block && block->is_free;
-}
-
-static bool passes_freed_block(Machine *machine, const Agent *agent) {
-    const ct_launch_request *launch = agent->request.launch;
+static bool launch_names(Machine *machine, const ct_launch_request *launch,
+                         const PoolBlock *block) {
     for (int i = 0; launch && i < launch->kernel->argument_count; i++) {
         Place place;
         text_clear(&machine->reason);
         if (launch->arguments[i].is_pointer &&
             place_at(&machine->space, (uintptr_t)launch->arguments[i].integer, 1, &place,
                      &machine->reason) &&
-            is_freed(rank_of(machine, agent), place))
+            places_overlap(block->place, place))
             return true;
     }
     return false;
+}
+
+static bool names_block(Machine *machine, Place place, Place source,
+                        const ct_launch_request *launch, const PoolBlock *block) {
+    return places_overlap(block->place, place) || places_overlap(block->place, source) ||
+           launch_names(machine, launch, block);
 }
 
 bool refuse_freed_memory(Machine *machine, Agent *agent) {
     const Rank *rank = rank_of(machine, agent);
     if (!rank->pool_blocks.count || agent->name.kind != AGENT_HOST || agent->request.op == OP_ALLOC)
         return true;
-    if (is_freed(rank, agent->place) || is_freed(rank, agent->source) ||
-        passes_freed_block(machine, agent))
-        stop_agent(machine, agent, FAULT_MISUSE, "free the block after the last call that names it",
-                   "use after free: the block has been given back to its pool");
+    for (uint32_t i = 0; i < rank->pool_blocks.count && !agent->is_stopped; i++) {
+        const PoolBlock *block = &rank->pool_blocks.items[i];
+        if (block->is_free &&
+            names_block(machine, agent->place, agent->source, agent->request.launch, block))
+            stop_agent(machine, agent, FAULT_MISUSE,
+                       "free the block after the last call that names it",
+                       "use after free: the block has been given back to its pool");
+    }
     return !agent->is_stopped;
 }
 
@@ -61,14 +59,27 @@ static Place block_place(Place first, int32_t index) {
 
 typedef enum Availability { REUSABLE, FRESH, AFTER_WAITING, TAKEN } Availability;
 
+/* The number of the capture that the request's stream is in; 0 if none. */
+static uint32_t capture_of(const Machine *machine, const Agent *agent) {
+    const Rank *rank = rank_of(machine, agent);
+    uint32_t number = (uint32_t)agent->request.stream;
+    const Stream *stream = number < rank->streams.count ? rank->streams.items[number] : NULL;
+    return stream && stream->capture ? stream->capture->number : 0;
+}
+
+static bool is_cached_for(const Machine *machine, const Agent *agent, const PoolBlock *block) {
+    return block->stream == agent->request.stream && block->capture == capture_of(machine, agent);
+}
+
+/* As in PyTorch, a graph has blocks of its own, since every launch uses them again. */
 static Availability availability(const Machine *machine, const Agent *agent, int32_t index) {
     const PoolBlock *block = block_at(rank_of(machine, agent), block_place(agent->place, index));
     if (!block)
         return FRESH;
-    if (!block->is_free)
+    if (!block->is_free || (block->capture && block->capture != capture_of(machine, agent)))
         return TAKEN;
-    return block->stream == agent->request.stream && !block->other_streams.count ? REUSABLE
-                                                                                 : AFTER_WAITING;
+    return is_cached_for(machine, agent, block) && !block->other_streams.count ? REUSABLE
+                                                                               : AFTER_WAITING;
 }
 
 static int32_t best_block(const Machine *machine, const Agent *agent) {
@@ -83,7 +94,7 @@ static int32_t best_block(const Machine *machine, const Agent *agent) {
 static const PoolBlock *held_back(const Machine *machine, const Agent *agent, int32_t index) {
     const PoolBlock *block = block_at(rank_of(machine, agent), block_place(agent->place, index));
     bool is_held = availability(machine, agent, index) == AFTER_WAITING &&
-                   block->stream == agent->request.stream;
+                   is_cached_for(machine, agent, block);
     return is_held ? block : NULL;
 }
 
@@ -112,39 +123,74 @@ static Outcome pick_block(Machine *machine, Agent *agent, int32_t choice) {
     note_cuda_call(machine, agent);
     Rank *rank = rank_of(machine, agent);
     Availability found = availability(machine, agent, choice);
+    int32_t best = best_block(machine, agent);
     if (found == TAKEN)
         stop_agent(machine, agent, FAULT_MISUSE, "give the pool more blocks, or free one",
-                   "every block of the pool is in use");
+                   "every block of the pool is in use, or kept for a graph");
     if (agent->is_stopped || !stream_numbered(machine, agent, agent->request.stream))
         return (Outcome){0};
     Place place = block_place(agent->place, choice);
     if (found == FRESH)
         LIST_PUSH(machine->heap, &rank->pool_blocks, (PoolBlock){.place = place});
     PoolBlock *block = block_at(rank, place);
-    agent->awaited = block->other_work;
-    block->other_work = (Markers){0};
-    if (block->stream != agent->request.stream)
-        markers_add(machine, &agent->awaited, block->own_work);
-    marker_assign(machine, &block->own_work, NULL);
+    machine->reliances.exhausts_pool |= found == AFTER_WAITING && choice == best;
+    if (!is_cached_for(machine, agent, block))
+        markers_add(machine, &block->other_work, block->own_work);
     LIST_FREE(machine->heap, &block->other_streams);
     block->is_free = false;
     block->stream = agent->request.stream;
+    block->capture = capture_of(machine, agent);
     agent->request.value = choice;
     return (Outcome){0};
 }
 
+static PoolBlock *picked_block(const Machine *machine, const Agent *agent) {
+    return block_at(rank_of(machine, agent),
+                    block_place(agent->place, (int32_t)agent->request.value));
+}
+
+const Markers *work_before_reuse(const Machine *machine, const Agent *agent) {
+    return &picked_block(machine, agent)->other_work;
+}
+
+static bool block_is_ready(Machine *machine, Agent *agent, Waiters **waiters) {
+    return markers_are_reached(work_before_reuse(machine, agent), waiters);
+}
+
+/* PyTorch would rather take new memory than wait, so the caller acquires nothing. */
 static Outcome hand_out(Machine *machine, Agent *agent, int32_t choice) {
-    (void)machine, (void)choice;
+    (void)choice;
+    PoolBlock *block = picked_block(machine, agent);
+    if (block->was_freed)
+        begin_block_life(machine, agent, block);
     return (Outcome){.result = agent->request.value};
 }
 
 const Rule alloc_rule = {
     .admit = admit,
     .issue = &(Rule){.offer = offer_alloc, .alternatives = list_blocks, .perform = pick_block},
+    .is_possible = block_is_ready,
     .perform = hand_out};
 
+static void spoil_graph(Machine *machine, Graph *graph, const PoolBlock *block) {
+    for (uint32_t i = 0; graph && i < graph->nodes.count; i++) {
+        const Job *job = &graph->nodes.items[i].job;
+        graph->names_freed_block |=
+            names_block(machine, job->place, job->source, job->launch, block);
+    }
+}
+
+static void spoil_graphs(Machine *machine, const Rank *rank, const PoolBlock *block) {
+    for (uint32_t i = 0; i < rank->graphs.count; i++)
+        spoil_graph(machine, rank->graphs.items[i], block);
+    for (uint32_t i = 1; i < rank->streams.count; i++)
+        spoil_graph(machine, rank->streams.items[i]->capture, block);
+}
+
 static void free_block(Machine *machine, const Rank *rank, PoolBlock *block) {
-    block->is_free = true;
+    block->is_free = block->was_freed = true;
+    if (!block->capture)
+        spoil_graphs(machine, rank, block);
     marker_assign(machine, &block->own_work, rank->streams.items[block->stream]->tail);
     for (uint32_t i = 0; i < block->other_streams.count; i++)
         markers_add(machine, &block->other_work,

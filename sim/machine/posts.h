@@ -36,7 +36,11 @@ void post_witness_earlier(Machine *machine, const Post *post, const Agent *agent
 void post_witness_with_earlier(Machine *machine, Post *post, const Agent *agent, Evidence evidence);
 
 static inline Accessor accessor_of_post(Post *post, bool is_delivery) {
-    return (Accessor){&post->view, post, is_delivery, {.rank = post->agent.rank}, post->site};
+    return (Accessor){.view = &post->view,
+                      .post = post,
+                      .is_delivery = is_delivery,
+                      .where.rank = post->agent.rank,
+                      .site = post->site};
 }
 
 #endif

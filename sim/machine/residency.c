@@ -74,3 +74,29 @@ void leave_multiprocessor(Machine *machine, Agent *last_warp) {
     block->multiprocessor = 0;
     wake_all(machine, &rank->gpu_waiters);
 }
+
+/* Their number if none is empty. */
+static int32_t first_empty(const Machine *machine, const Agent *agent) {
+    int32_t index = 0;
+    while (index < machine->program->multiprocessors &&
+           rank_of(machine, agent)->resident_warps[index])
+        index++;
+    return index;
+}
+
+bool has_empty_multiprocessor(const Machine *machine, const Agent *agent) {
+    return first_empty(machine, agent) < machine->program->multiprocessors;
+}
+
+void fill_multiprocessor(Machine *machine, Stream *stream) {
+    int32_t index = first_empty(machine, stream->agent);
+    rank_of(machine, stream->agent)->resident_warps[index] =
+        machine->program->warps_per_multiprocessor;
+    stream->filled_multiprocessor = index + 1;
+}
+
+void vacate_multiprocessor(Machine *machine, Stream *stream) {
+    if (stream->filled_multiprocessor)
+        rank_of(machine, stream->agent)->resident_warps[stream->filled_multiprocessor - 1] = 0;
+    stream->filled_multiprocessor = 0;
+}

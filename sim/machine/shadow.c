@@ -1,5 +1,6 @@
 #include "sim/machine/shadow.h"
 
+#include "sim/machine/block_lives.h"
 #include "sim/machine/history.h"
 #include "sim/machine/observe.h"
 #include "sim/machine/posts.h"
@@ -7,7 +8,7 @@
 
 /* One access on its way through the cells that it covers. */
 typedef struct Visit {
-    const Accessor *accessor;
+    Accessor accessor;
     Access access;
     Place place;
     uint32_t last_rival; /* plus 1; so that a pair of wide accesses is reported once */
@@ -46,7 +47,7 @@ static Cell *first_cell(Machine *machine, Place place) {
     return cell_at(machine, place_cell(&machine->space, place));
 }
 
-bool is_ordered_before(const Machine *machine, Stamp stamp, const Accessor *accessor) {
+static bool happens_before(const Machine *machine, Stamp stamp, const Accessor *accessor) {
     const Post *post = accessor->post;
     bool crosses_proxies =
         post && post->engine == ENGINE_BULK && !(stamp.post && stamp.post->engine == ENGINE_BULK);
@@ -57,15 +58,31 @@ bool is_ordered_before(const Machine *machine, Stamp stamp, const Accessor *acce
            (accessor->is_delivery && post_precedes(machine, stamp.post, post));
 }
 
+static bool has_pools(const Machine *machine, Place place) {
+    return machine->state->ranks[place.rank].pool_blocks.count > 0;
+}
+
+bool is_ordered_before(const Machine *machine, Stamp stamp, const Accessor *accessor) {
+    if (happens_before(machine, stamp, accessor))
+        return true;
+    if (!has_pools(machine, accessor->place))
+        return false;
+    View users = {0};
+    join_former_users(machine, accessor->place, accessor->view, &users);
+    bool was_awaited = happens_before(machine, stamp, &(Accessor){.view = &users});
+    view_release(machine->heap, &users);
+    return was_awaited;
+}
+
 static void check_records(Machine *machine, Visit *visit, const Cell *cell, uint8_t mask) {
     for (const Record *record = cell->records; record; record = record->next) {
         if (!(record->bytes & mask) || !(record->is_write || visit->access.is_write))
             continue;
         const Post *post = record->stamp.post;
-        if (is_ordered_before(machine, record->stamp, visit->accessor)) {
+        if (is_ordered_before(machine, record->stamp, &visit->accessor)) {
             if (post && !record->is_write && !machine->reliances.source_freed_by_causality &&
                 post->engine == ENGINE_NIC && !operation_is_get(post->op) &&
-                !post_has_witness(post, visit->accessor->view, SAW_COMPLETION))
+                !post_has_witness(post, visit->accessor.view, SAW_COMPLETION))
                 machine->reliances.source_freed_by_causality = record->site;
         } else if (visit->last_rival != record->event + 1) {
             visit->last_rival = record->event + 1;
@@ -80,7 +97,7 @@ static void check_records(Machine *machine, Visit *visit, const Cell *cell, uint
  * that this one is no weaker. So the earlier one can go. A write drops those it raced with as well.
  */
 static void remember(Machine *machine, const Visit *visit, Cell *cell, uint8_t mask) {
-    const Accessor *accessor = visit->accessor;
+    const Accessor *accessor = &visit->accessor;
     for (Record **link = &cell->records; *link;) {
         Record *record = *link;
         if (visit->access.is_write || (!record->is_write && !record->stamp.post &&
@@ -117,16 +134,36 @@ static void end_history(Machine *machine, Visit *visit, Word *word) {
     word_destroy(machine, word);
 }
 
+static void check_word(Machine *machine, const Visit *visit, const Word *word) {
+    View view = view_share(visit->accessor.view);
+    join_former_users(machine, visit->place, visit->accessor.view, &view);
+    Accessor accessor = visit->accessor;
+    accessor.view = &view;
+    word_check_plain(machine, word, &accessor, visit->access.is_write);
+    view_release(machine->heap, &view);
+}
+
+static Visit visit_of(const Accessor *accessor, Access access, Place place) {
+    Visit visit = {*accessor, access, place, 0};
+    visit.accessor.place = place;
+    return visit;
+}
+
 void shadow_access(Machine *machine, const Accessor *accessor, Place place, bool is_write) {
-    if (!is_write && shadow_is_uninitialized(machine, place))
+    bool may_be_recycled = has_pools(machine, place);
+    if (!is_write &&
+        (shadow_is_uninitialized(machine, place) ||
+         (may_be_recycled && is_left_from_earlier_life(machine, place, accessor->view))))
         observe_fault(machine, &(Fault){.kind = FAULT_UNINITIALIZED, .place = place});
-    Visit visit = {accessor, {.is_write = is_write}, place, 0};
+    if (is_write && may_be_recycled)
+        note_write_in_life(machine, place, accessor->view);
+    Visit visit = visit_of(accessor, (Access){.is_write = is_write}, place);
     const Word *checked = NULL;
     for (Place rest = place; rest.size; rest = after_first_piece(rest)) {
         Cell *cell = first_cell(machine, rest);
         check_records(machine, &visit, cell, first_mask(rest));
         if (cell->word && cell->word != checked)
-            word_check_plain(machine, cell->word, accessor, is_write);
+            check_word(machine, &visit, cell->word);
         checked = cell->word;
         if (cell->word && is_write)
             end_history(machine, &visit, cell->word);
@@ -136,8 +173,23 @@ void shadow_access(Machine *machine, const Accessor *accessor, Place place, bool
         spin_note_write(machine, place);
 }
 
+/* A word's history knows only whether the buffer was ever written there. */
+static void check_atomic_in_life(Machine *machine, const Accessor *accessor, Place place,
+                                 bool is_write) {
+    Actor actor = machine->state->actors.items[machine->acting];
+    bool only_writes =
+        actor.post ? actor.post->signal_op == CT_SIGNAL_SET : actor.agent->request.op == OP_STORE;
+    if (!only_writes && !shadow_is_uninitialized(machine, place) &&
+        is_left_from_earlier_life(machine, place, accessor->view))
+        observe_fault(machine, &(Fault){.kind = FAULT_UNINITIALIZED, .place = place});
+    if (is_write)
+        note_write_in_life(machine, place, accessor->view);
+}
+
 void shadow_check_atomic(Machine *machine, const Accessor *accessor, Place place, bool is_write) {
-    Visit visit = {accessor, {.is_write = is_write, .is_atomic = true}, place, 0};
+    if (has_pools(machine, place))
+        check_atomic_in_life(machine, accessor, place, is_write);
+    Visit visit = visit_of(accessor, (Access){.is_write = is_write, .is_atomic = true}, place);
     for (Place rest = place; rest.size; rest = after_first_piece(rest)) {
         Cell *cell = first_cell(machine, rest);
         check_records(machine, &visit, cell, first_mask(rest));

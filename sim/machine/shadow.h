@@ -8,7 +8,7 @@
 Cell *cell_at(Machine *machine, size_t number);
 size_t shadow_page_count(const Machine *machine);
 
-/* Happens-before. */
+/* Happens-before, and for a pool's block the work that ct_alloc waited for. */
 bool is_ordered_before(const Machine *machine, Stamp stamp, const Accessor *accessor);
 
 /* Checks and records a plain access. The caller moves the bytes. */

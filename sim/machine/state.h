@@ -159,6 +159,7 @@ typedef struct Accessor {
     bool is_delivery; /* the fabric orders these, and a get's read, but no other source read */
     Locality where;
     uintptr_t site;
+    Place place; /* may be empty; a pool's block orders some accesses that nothing else does */
 } Accessor;
 
 static inline Rank *rank_of(const Machine *machine, const Agent *agent) {
@@ -166,7 +167,10 @@ static inline Rank *rank_of(const Machine *machine, const Agent *agent) {
 }
 
 static inline Accessor accessor_of(const Agent *agent) {
-    return (Accessor){.view = &agent->view, .where = agent->where, .site = agent->request.site};
+    return (Accessor){.view = &agent->view,
+                      .where = agent->where,
+                      .site = agent->request.site,
+                      .place = agent->place};
 }
 
 /* A step that goes through a long list counts as several, so that an endless loop still ends soon.

@@ -29,6 +29,8 @@ typedef struct Block {
     Barrier barrier;
     uint32_t running;
     bool has_triggered, is_placed;
+    /* Whether the warp that triggered, and any that has returned, followed the predecessor. */
+    bool trigger_was_informed, return_was_informed;
     int32_t multiprocessor;
     Waiters waiters;
 } Block;
@@ -62,7 +64,7 @@ typedef struct Work {
     Gathering issued;
     Markers awaited;
     Marker *done;   /* on the last step of a job */
-    bool ends_turn; /* with serial streams */
+    bool ends_turn; /* of a job that began with OP_OCCUPY */
 } Work;
 
 /* A captured job. For an event wait, the operand is the number of the record's node. */
@@ -76,14 +78,17 @@ typedef struct Graph {
     LIST(int32_t) branches; /* streams: while capturing those captured, then the graph's own */
     uint32_t number;        /* among the rank's captures, from 1 */
     Marker *last_launch;
+    bool names_freed_block;
 } Graph;
 
 struct Stream {
     Agent *agent;
     ct_stream_kind kind;
     Work *first, *last;
-    Marker *tail;         /* after all the work so far; null before any */
-    Marker *last_trigger; /* if the last job is a kernel */
+    Marker *tail;                  /* after all the work so far; null before any */
+    Marker *last_trigger;          /* if the last job, events aside, is a kernel */
+    Markers later_waits;           /* for events, since that kernel */
+    int32_t filled_multiprocessor; /* plus 1, while it runs a collective or message */
     Graph *capture;
     uint32_t markers;
     int32_t launches;
@@ -96,14 +101,24 @@ typedef struct CudaEvent {
     uint32_t node;
 } CudaEvent;
 
+/* A block's time from one ct_alloc to the next. */
+typedef struct BlockLife {
+    Epoch began;
+    View former_users;    /* the work that the allocator waited for */
+    Marker *earlier_work; /* queued on the block's stream at the free */
+} BlockLife;
+
 /* A block of a pool that has been handed out at least once. */
 typedef struct PoolBlock {
     Place place;
-    bool is_free;
+    bool is_free, was_freed;
     int32_t stream;
     LIST(int32_t) other_streams;
-    Marker *own_work;   /* queued on its stream when it was freed */
-    Markers other_work; /* and on the others */
+    Marker *own_work;      /* queued on its stream when it was freed */
+    Markers other_work;    /* and on the others */
+    uint32_t capture;      /* the number of the one that it was allocated in, and is kept for */
+    LIST(BlockLife) lives; /* after the first, if they matter */
+    uint32_t *written_in;  /* of an `.uninitialized` pool: for each byte, a count of `lives` */
 } PoolBlock;
 
 #endif

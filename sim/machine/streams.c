@@ -6,6 +6,7 @@
 #include "sim/machine/markers.h"
 #include "sim/machine/objects.h"
 #include "sim/machine/observe.h"
+#include "sim/machine/residency.h"
 #include "sim/machine/rules.h"
 
 #include <inttypes.h>
@@ -95,12 +96,25 @@ void stream_begin_job(Machine *machine, Stream *stream, Agent *caller, uintptr_t
     gather(machine, &work.issued, caller);
     await_implicit_order(machine, &work.awaited, stream);
     marker_assign(machine, &stream->last_trigger, NULL);
+    markers_release(machine, &stream->later_waits);
     append(machine, stream, work);
+}
+
+static bool communicates(Operation op) {
+    return operation_is_collective(op) || operation_is_send(op) || operation_is_receive(op) ||
+           op == OP_REQUEST_WAIT;
+}
+
+/* NCCL's calls are kernels, which need room like any other. */
+static bool takes_turn(const Machine *machine, Operation op) {
+    return op != OP_STREAM_JOIN && (machine->program->serial_streams ||
+                                    (machine->program->multiprocessors && communicates(op)));
 }
 
 void stream_add_step(Machine *machine, Stream *stream, const Job *job, Kernel *kernel) {
     bool is_first = stream->last->job.request.op == OP_STREAM_JOIN;
-    if (is_first && machine->program->serial_streams)
+    machine->reliances.enqueues_messages |= communicates(job->request.op);
+    if (is_first && takes_turn(machine, job->request.op))
         append(machine, stream,
                (Work){.job.request = {.op = OP_OCCUPY, .site = job->request.site}});
     append(machine, stream, (Work){.job = *job, .kernel = kernel});
@@ -108,7 +122,7 @@ void stream_add_step(Machine *machine, Stream *stream, const Job *job, Kernel *k
 
 void stream_end_job(Machine *machine, Stream *stream) {
     Work *last = stream->last;
-    last->ends_turn = machine->program->serial_streams && last->job.request.op != OP_STREAM_JOIN;
+    last->ends_turn = takes_turn(machine, last->job.request.op);
     last->done = marker_create(machine, stream->agent, stream->markers++);
     marker_assign(machine, &stream->tail, last->done);
     const Rank *rank = rank_of(machine, stream->agent);
@@ -124,6 +138,7 @@ void stream_finish_work(Machine *machine, Stream *stream) {
     marker_release(machine, work->done);
     if (work->ends_turn) {
         rank_of(machine, stream->agent)->turn_holder = 0;
+        vacate_multiprocessor(machine, stream);
         wake_all(machine, &rank_of(machine, stream->agent)->gpu_waiters);
     }
     stream->first = work->next;
@@ -145,7 +160,8 @@ const Rule stream_join_rule = {.perform = perform_nothing};
 
 static bool turn_is_free(Machine *machine, Agent *agent, Waiters **waiters) {
     *waiters = &rank_of(machine, agent)->gpu_waiters;
-    return !rank_of(machine, agent)->turn_holder;
+    return machine->program->serial_streams ? !rank_of(machine, agent)->turn_holder
+                                            : has_empty_multiprocessor(machine, agent);
 }
 
 static void offer_turn(Machine *machine, Agent *agent, Offer *offer) {
@@ -156,7 +172,10 @@ static void offer_turn(Machine *machine, Agent *agent, Offer *offer) {
 /* Taking turns is something that may happen, not a promise, so it orders nothing. */
 static Outcome take_turn(Machine *machine, Agent *agent, int32_t choice) {
     (void)choice;
-    rank_of(machine, agent)->turn_holder = agent->actor;
+    if (machine->program->serial_streams)
+        rank_of(machine, agent)->turn_holder = agent->actor;
+    else
+        fill_multiprocessor(machine, agent->stream);
     return (Outcome){0};
 }
 

@@ -3,8 +3,11 @@
 #include "sim/machine/barriers.h"
 #include "sim/machine/markers.h"
 #include "sim/machine/monitors.h"
+#include "sim/machine/pools.h"
 
 static bool is_resident(const Agent *agent) {
+    if (agent->stream)
+        return agent->stream->filled_multiprocessor;
     return agent->name.kind == AGENT_WARP && agent->kernel->blocks[agent->name.block].is_placed;
 }
 
@@ -23,6 +26,8 @@ static bool holds_up(Machine *machine, const Agent *other, const Agent *agent) {
                    other->name.warp == 0;
         return other->name.rank == agent->name.rank && is_resident(other);
     case OP_OCCUPY:
+        if (!machine->program->serial_streams)
+            return other->name.rank == agent->name.rank && is_resident(other);
         return other->actor == rank_of(machine, agent)->turn_holder;
     case OP_LOCK:
         return other->actor == monitor_of(machine, agent)->holder;
@@ -36,9 +41,11 @@ void machine_waits_for(Machine *machine, ActorId actor, ActorList *awaited) {
     const Agent *agent = state->actors.items[actor].agent;
     if (!agent)
         return;
-    for (uint32_t i = 0; i < agent->awaited.count; i++)
-        if (!agent->awaited.items[i]->is_reached)
-            VECTOR_PUSH(awaited, agent->awaited.items[i]->reacher);
+    bool allocates = agent->request.op == OP_ALLOC && agent->is_issued && !agent->is_stopped;
+    const Markers *markers = allocates ? work_before_reuse(machine, agent) : &agent->awaited;
+    for (uint32_t i = 0; i < markers->count; i++)
+        if (!markers->items[i]->is_reached)
+            VECTOR_PUSH(awaited, markers->items[i]->reacher);
     for (ActorId other = 1; other < state->actors.count; other++)
         if (state->actors.items[other].agent &&
             holds_up(machine, state->actors.items[other].agent, agent))

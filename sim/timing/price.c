@@ -118,8 +118,12 @@ Price price_of_step(const Platform *platform, const Offer *offer, bool was_issue
     Operation op = offer->op;
     bool by_stream = offer->agent.kind == AGENT_STREAM;
     bool copies = operation_is_plain(op) || is_cuda_copy(op);
-    if ((copies || is_atomic_access(op)) && offer->from_rank != offer->to_rank)
-        return price_on_nearest_link(platform, offer);
+    if ((copies || is_atomic_access(op)) && offer->from_rank != offer->to_rank) {
+        Price price = price_on_nearest_link(platform, offer);
+        if (offer->crosses_pcie)
+            price.delay_s += time_in_memory(platform, offer);
+        return price;
+    }
     double delay_s = cost_to_finish(costs, op, offer->agent.kind);
     if (!was_issued)
         delay_s += cost_to_start(costs, offer_subject(offer), by_stream);

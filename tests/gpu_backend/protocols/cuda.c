@@ -14,6 +14,9 @@ CT_BUFFER(gate, uint64_t[1]);
 CT_BUFFER(pinned, int[2], .space = CT_PINNED);
 CT_BUFFER(pageable, int[1], .space = CT_HOST);
 CT_BUFFER(pool, int[2][1]);
+CT_BUFFER(graph_pool, int[2][1]);
+CT_BUFFER(parcel, int[3]);
+CT_BUFFER(posted, int[2]);
 
 CT_KERNEL(write_late, int *place, int value) {
     ct_compute(SLOW_NS);
@@ -128,9 +131,39 @@ static void reuse_blocks(ct_stream owner, ct_stream user) {
     ct_device_sync();
 }
 
+static void keep_block_for_graph(ct_stream stream) {
+    ct_begin_capture(stream);
+    int *kept = ct_alloc(graph_pool, stream);
+    ct_launch(increment, 1, 1, stream, kept);
+    ct_free(kept);
+    ct_graph_launch(ct_end_capture(stream), stream);
+    ct_assert(ct_alloc(graph_pool, stream) != kept, "a graph keeps the blocks of its capture");
+    ct_device_sync();
+}
+
+/* Pushes parcel[0] to the next rank's parcel[1], and pulls that rank's into parcel[2]. */
+static void copy_between_ranks(ct_stream stream) {
+    int next = (ct_rank() + 1) % ranks;
+    ct_launch(write_late, 1, 1, stream, parcel, 10 + ct_rank());
+    ct_memcpy_async(ct_peer(&parcel[1], next), parcel, sizeof(int), stream);
+    ct_stream_write_value(stream, ct_peer(&posted[0], next), 1);
+    ct_stream_write_value(stream, &posted[1], 1);
+    ct_stream_wait_value(stream, &posted[0], CT_EQ, 1);
+    ct_launch(expect, 1, 1, stream, &parcel[1], 10 + (ct_rank() + ranks - 1) % ranks, 0);
+    ct_stream_wait_value(stream, ct_peer(&posted[1], next), CT_EQ, 1);
+    ct_memcpy_async(&parcel[2], ct_peer(parcel, next), sizeof(int), stream);
+    ct_launch(expect, 1, 1, stream, &parcel[2], 10 + next, 0);
+    ct_stream_sync(stream);
+    int local = 0;
+    ct_memcpy(&local, ct_peer(parcel, next), sizeof local);
+    ct_assert(local == 10 + next, "a blocking copy reads a peer's memory");
+}
+
 CT_MAIN() {
     ct_stream first = ct_stream_create(CT_NON_BLOCKING);
     ct_stream second = ct_stream_create(CT_NON_BLOCKING);
+    copy_between_ranks(first);
+    keep_block_for_graph(first);
     order_by_events(first, second);
     copy_around(first);
     order_by_value(first, second);

@@ -151,6 +151,45 @@ TEST(groups_entered_in_opposite_orders_hang_only_if_something_waits) {
     CHECK("deadlock", CROSSED("ct_stream_sync(stream);"), .says = "4 agents wait in a cycle");
 }
 
+#define SMALL_GPU(count, body)                                                                   \
+    HOST_WITH("CT_PROTOCOL(\"\", .multiprocessors = " #count ", .warps_per_multiprocessor = 2);" \
+              "CT_KERNEL(persist) { ct_wait(flag, CT_EQ, 1, CT_ACQUIRE, CT_SYS); }",             \
+              body),                                                                             \
+        .ranks = 2
+#define BEHIND_A_KERNEL(work) \
+    "ct_launch(persist, 1, 1, apart);" work "ct_stream_write_value(other, flag, 1);"
+#define REDUCE "ct_all_reduce(data, data, 1, CT_WORLD, other);"
+#define HAND_OVER                                                                                  \
+    "if (rank) ct_recv_enqueue(data, 4, 0, 0, CT_WORLD, other); else ct_send_enqueue(data, 4, 1, " \
+    "0, CT_WORLD, other);"
+#define TWO_GROUPS                                                                               \
+    "ct_barrier(ct_group_of(0, 2, 1, rank), apart); ct_barrier(ct_group_of(0, 2, 1, 1 - rank), " \
+    "other);"
+
+TEST(enqueued_collectives_and_messages_need_a_multiprocessor) {
+    CHECK("deadlock", SMALL_GPU(1, BEHIND_A_KERNEL(REDUCE)), .says = "wait in a cycle");
+    CHECK("deadlock", SMALL_GPU(1, BEHIND_A_KERNEL(HAND_OVER)));
+    CHECK("deadlock", SMALL_GPU(1, TWO_GROUPS));
+    CHECK("verified", SMALL_GPU(2, BEHIND_A_KERNEL(REDUCE HAND_OVER)),
+          .says = "fills one multiprocessor");
+    CHECK("verified", SMALL_GPU(2, TWO_GROUPS), .says = "do not wait for each other");
+    CHECK("verified", SMALL_GPU(1, REDUCE HAND_OVER PRODUCE("other")));
+    CHECK("verified", SMALL_GPU(1, BEHIND_A_KERNEL("ct_barrier(CT_WORLD, CT_NO_STREAM);")));
+}
+
+#define BOTH(call) HOST(call), .ranks = 2
+
+TEST(a_collectives_buffers_overlap_only_in_place) {
+    CHECK("verified", BOTH("ct_all_gather(data, data + rank, 4, CT_WORLD, apart);"));
+    CHECK("misuse", BOTH("ct_all_gather(data, data, 4, CT_WORLD, apart);"), .says = "not in place");
+    CHECK("verified", BOTH("ct_reduce_scatter(data + rank, data, 1, CT_WORLD, apart);"));
+    CHECK("verified", BOTH("ct_reduce_scatter(data, data, 1, CT_WORLD, CT_NO_STREAM);"));
+    CHECK("misuse", BOTH("ct_reduce_scatter(data, data, 1, CT_WORLD, apart);"));
+    CHECK("misuse", BOTH("ct_all_reduce(data + 1, data, 2, CT_WORLD, apart);"));
+    CHECK("verified", BOTH("ct_all_reduce(data + 2, data, 2, CT_WORLD, apart);"));
+    CHECK("misuse", BOTH("ct_all_to_all(data + 1, data, 4, CT_WORLD, apart);"));
+}
+
 #define THREADS(body)                                                                             \
     HOST_WITH("CT_BUFFER(locks, ct_mutex[2], .space = CT_HOST); CT_BUFFER(queue, ct_queue[1], "   \
               ".space = CT_HOST);"                                                                \

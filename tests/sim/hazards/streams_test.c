@@ -125,6 +125,57 @@ TEST(an_early_kernel_is_ordered_only_from_its_wait) {
     CHECK("overwrite", EARLY("*shared = 7 + *data;", "*data = 1;"));
 }
 
+#define AROUND(between, body)                                                                  \
+    HOST_WITH("CT_KERNEL(first) { ct_trigger_launch(); *data = 7; } CT_KERNEL(second) { " body \
+              " }",                                                                            \
+              "ct_event joined = ct_event_create();" between)
+#define FIRST "ct_launch(first, 1, 1, apart);"
+#define SECOND "ct_launch_early(second, 1, 1, apart);"
+#define RECORD "ct_event_record(event, apart);"
+#define JOIN "ct_event_record(joined, other); ct_stream_wait_event(apart, joined);"
+
+TEST(an_event_between_two_kernels_does_not_cancel_the_early_launch) {
+    CHECK("stale-read", AROUND(FIRST RECORD SECOND, "*more = *data;"));
+    CHECK("stale-read",
+          AROUND(FIRST "ct_stream_wait_event(apart, event);" SECOND, "*more = *data;"));
+    CHECK("stale-read", AROUND(FIRST PRODUCE("other") JOIN SECOND, "*more = *data;"));
+    CHECK("verified", AROUND(FIRST PRODUCE("other") JOIN RECORD SECOND, HOST_READS));
+    CHECK("verified", AROUND(FIRST RECORD SECOND, "ct_wait_for_predecessor(); *more = *data;"));
+    CHECK("verified",
+          AROUND(FIRST "ct_memset_async(flag, 0, 4, apart);" RECORD SECOND, "*more = *data;"));
+    CHECK("stale-read", AROUND("ct_begin_capture(apart);" FIRST RECORD SECOND
+                               "ct_graph_launch(ct_end_capture(apart), apart);",
+                               "*more = *data;"));
+}
+
+#define CHAIN(blocks, warps, middle, last)                                                       \
+    HOST_WITH("CT_KERNEL(first) { ct_trigger_launch(); *data = 7; } CT_KERNEL(middle) { " middle \
+              " } CT_KERNEL(last) { " last " }",                                                 \
+              FIRST "ct_launch_early(middle, " #blocks ", " #warps                               \
+                    ", apart); ct_launch_early(last, 1, 1, apart);")
+#define AWAIT "ct_wait_for_predecessor();"
+#define TRIGGER "ct_trigger_launch();"
+#define PREFETCH "*more = *data;"
+
+TEST(a_trigger_after_the_wait_passes_the_predecessor_on) {
+    CHECK("verified", CHAIN(1, 1, AWAIT TRIGGER, PREFETCH));
+    CHECK("verified", CHAIN(1, 2, AWAIT TRIGGER, PREFETCH));
+    CHECK("verified", CHAIN(1, 2, "if (ct_warp()) " AWAIT, PREFETCH));
+    CHECK("verified", CHAIN(2, 1, "if (ct_block()) " AWAIT TRIGGER, PREFETCH));
+    CHECK("stale-read", CHAIN(1, 1, TRIGGER AWAIT, PREFETCH));
+    CHECK("stale-read", CHAIN(1, 1, "", PREFETCH));
+    CHECK("stale-read", CHAIN(1, 1, AWAIT "*shared = 7;" TRIGGER, HOST_READS));
+    CHECK("stale-read",
+          CHAIN(1, 2,
+                "if (ct_warp()) for (int i = 0; i < 40; i++) ct_compute(1); else " AWAIT TRIGGER,
+                PREFETCH));
+}
+
+TEST(the_verdict_says_that_an_early_kernel_ends_after_its_predecessor) {
+    CHECK("verified", CHAIN(1, 1, TRIGGER, AWAIT PREFETCH),
+          .says = "counts as ended only after it");
+}
+
 #define REUSED(before_free)                                                                      \
     HOST_WITH("CT_BUFFER(pool, int[1][2]);",                                                     \
               "int *block = ct_alloc(pool, other);" PRODUCE_IN(                                  \
@@ -148,6 +199,110 @@ TEST(a_recorded_block_comes_back_even_if_the_pool_has_others) {
                       "block",
                       "blocking") "ct_record_stream(block, blocking); ct_free(block);"
                                   "ct_launch(produce, 1, 1, other, ct_alloc(pool, other), 8);"));
+}
+
+#define ONE_BLOCK(options, body)                                                                \
+    HOST_WITH("CT_BUFFER(pool, int[1][2]" options                                               \
+              "); CT_KERNEL(count, int *word) { ct_add(word, 1, CT_RELAXED, CT_GPU); }"         \
+              "CT_KERNEL(raise, int *word) { ct_store(word, 7, CT_RELAXED, CT_GPU); }"          \
+              "CT_KERNEL(look, int *word) { ct_assert(ct_load(word, CT_RELAXED, CT_GPU) == 7, " \
+              "\"7\"); }",                                                                      \
+              "int *block = ct_alloc(pool, apart);" body)
+#define AGAIN(stream) "ct_free(block); block = ct_alloc(pool, " stream ");"
+#define ON_BLOCK(kernel, stream) "ct_launch(" kernel ", 1, 1, " stream ", block);"
+
+TEST(waiting_for_a_block_orders_only_that_block) {
+    CHECK("stale-read", ONE_BLOCK("", PRODUCE("apart") AGAIN("other") CONSUME("other")));
+    CHECK("stale-read", ONE_BLOCK("", PRODUCE("other") "ct_record_stream(block, other);" AGAIN(
+                                          "apart") HOST_READS));
+    CHECK("verified",
+          ONE_BLOCK("", PRODUCE_IN("block", "apart") AGAIN("other") PRODUCE_IN("block", "other")),
+          .says = "ran out of blocks");
+    CHECK("verified", ONE_BLOCK("", PRODUCE_IN("block", "apart") AGAIN("other") AGAIN("blocking")
+                                        PRODUCE_IN("block", "blocking")));
+    CHECK("verified", ONE_BLOCK("", ON_BLOCK("raise", "apart") ON_BLOCK("look", "apart")
+                                        AGAIN("other") PRODUCE_IN("block", "other")));
+    CHECK("verified", ONE_BLOCK("", ON_BLOCK("count", "apart") AGAIN("other")
+                                        ON_BLOCK("raise", "other") ON_BLOCK("look", "other")));
+}
+
+#define EMPTY(body) ONE_BLOCK(", .uninitialized = true", PRODUCE_IN("block", "apart") body)
+
+TEST(a_recycled_block_is_uninitialized_again) {
+    CHECK("uninitialized", EMPTY(AGAIN("apart") CONSUME_IN("block", "apart")));
+    CHECK("uninitialized", EMPTY(AGAIN("other") CONSUME_IN("block", "other")));
+    CHECK("uninitialized", EMPTY(AGAIN("apart") ON_BLOCK("count", "apart")));
+    CHECK("uninitialized",
+          EMPTY(AGAIN("apart") PRODUCE_IN("block + 1", "apart") CONSUME_IN("block", "apart")));
+    CHECK("verified",
+          EMPTY(AGAIN("apart") PRODUCE_IN("block", "apart") CONSUME_IN("block", "apart")));
+    CHECK("verified", EMPTY(AGAIN("apart") ON_BLOCK("raise", "apart") ON_BLOCK("look", "apart")));
+}
+
+#define HELD_UNTIL_AFTER(call)                                                         \
+    "ct_stream_wait_value(apart, shared, CT_EQ, 1);" CONSUME_IN("block", "apart") call \
+        "ct_store(shared, 1, CT_RELEASE, CT_SYS);"
+
+TEST(work_that_was_queued_before_the_free_still_has_its_data) {
+    CHECK("verified", EMPTY(HELD_UNTIL_AFTER(AGAIN("apart"))));
+    CHECK("uninitialized", EMPTY(HELD_UNTIL_AFTER(AGAIN("apart")) CONSUME_IN("block", "apart")));
+}
+
+#define WITH_GRAPH(blocks, before, during, after)                    \
+    HOST_WITH("CT_BUFFER(pool, int[" #blocks "][2]);",               \
+              "int *block;" before "ct_begin_capture(apart);" during \
+              "ct_graph graph = ct_end_capture(apart);" after "ct_graph_launch(graph, other);")
+#define TAKE "block = ct_alloc(pool, apart);"
+#define FILL PRODUCE_IN("block", "apart")
+#define DROP "ct_free(block);"
+
+TEST(a_graph_must_not_outlive_a_block_from_before_its_capture) {
+    CHECK("verified", WITH_GRAPH(1, TAKE, FILL, ""), .says = "relaxed mode");
+    CHECK("misuse", WITH_GRAPH(1, TAKE, FILL, DROP), .says = "the graph names a block");
+    CHECK("misuse", WITH_GRAPH(1, TAKE, FILL DROP, ""));
+    CHECK("misuse", WITH_GRAPH(1, TAKE, "ct_memset_async(block, 0, 4, apart);", DROP TAKE));
+    CHECK("verified", WITH_GRAPH(1, TAKE, PRODUCE("apart"), DROP));
+}
+
+TEST(a_graph_keeps_the_blocks_of_its_capture) {
+    CHECK("verified", WITH_GRAPH(2, "", TAKE FILL DROP, TAKE FILL));
+    CHECK("verified", WITH_GRAPH(1, "", TAKE FILL DROP TAKE FILL DROP, ""));
+    CHECK("verified", WITH_GRAPH(1, TAKE FILL DROP, TAKE FILL DROP, ""));
+    CHECK("misuse", WITH_GRAPH(1, "", TAKE FILL DROP, TAKE), .says = "kept for a graph");
+}
+
+TEST(a_copy_must_not_overlap_itself) {
+    CHECK("misuse", HOST("ct_memcpy_async(data + 1, data, 8, apart);"), .says = "overlap");
+    CHECK("misuse", HOST("int local[3] = {0}; ct_memcpy(local, local + 1, 8);"), .says = "overlap");
+    CHECK("verified", HOST("ct_memcpy_async(data + 2, data, 8, apart);"));
+}
+
+#define TO_PEER(copy, wait)                                       \
+    HOST("if (rank == 0) {" PRODUCE_IN("more", "apart") copy      \
+         "ct_stream_write_value(apart, ct_peer(flag, 1), 1); }\n" \
+         "else { " wait CONSUME_IN("data", "apart") "}"),         \
+        .ranks = 2
+#define PUSH(stream) "ct_memcpy_async(ct_peer(data, 1), more, 4, " stream ");"
+#define ARRIVED "ct_stream_wait_value(apart, flag, CT_EQ, 1);"
+
+TEST(copies_and_stream_values_reach_a_peer) {
+    CHECK("verified", TO_PEER(PUSH("apart"), ARRIVED));
+    CHECK("verified", TO_PEER("", ARRIVED "ct_memcpy_async(data, ct_peer(more, 0), 4, apart);"));
+    CHECK("verified", TO_PEER(PUSH("apart") "ct_stream_write_value(apart, flag, 1);",
+                              "ct_stream_wait_value(apart, ct_peer(flag, 0), CT_EQ, 1);"));
+    CHECK("stale-read", TO_PEER("ct_stream_sync(apart);" PUSH("other"), ARRIVED));
+    CHECK("misuse", TO_PEER("ct_memcpy_async(ct_peer(shared, 1), more, 4, apart);", ARRIVED),
+          .says = "copies more[0] to shared[0] on rank 1");
+}
+
+#define BULK_STORE(wait)                                                                           \
+    HOST_WITH("CT_KERNEL(store) { *more = 7; ct_proxy_fence(); ct_bulk_copy(data, more, 4); " wait \
+              " }",                                                                                \
+              "ct_launch(store, 1, 1, apart);" CONSUME_IN("data", "apart"))
+
+TEST(a_kernels_end_passes_on_only_the_bulk_copies_that_were_waited_for) {
+    CHECK("verified", BULK_STORE("ct_bulk_wait();"));
+    CHECK("stale-read", BULK_STORE(""), .says = "ct_bulk_wait");
 }
 
 TEST(captures_follow_cudas_rules_for_other_work) {

@@ -54,6 +54,15 @@ TEST(an_event_joins_streams_at_no_cost_to_them) {
                                                            dgx_sync_us);
 }
 
+TEST(a_copy_to_a_peer_is_on_nvlink) {
+    const char *source = HOST(
+        2, "CT_BUFFER(far, int[1], .stands_for = 1000000);",
+        "if (ct_rank() == 0) { ct_memcpy_async(ct_peer(far, 1), far, 4, s); ct_stream_sync(s); }");
+    const Outcome *outcome = run_on(NULL, source);
+    ASSERT_MICROSECONDS(outcome->time_us, 2 * dgx_call_us + 1e6 / 450e3 + 1 + dgx_sync_us);
+    CU_ASSERT_EQUAL(outcome->bytes_moved, 1e6);
+}
+
 TEST(a_host_function_holds_its_stream) {
     const char *source = HOST(1, "CT_HOST_FUNCTION(callback) { ct_compute(7000); }",
                               "ct_launch_host(callback, s);"

@@ -32,7 +32,8 @@ static void leave_proxy(Relation *relation, int copy, int now) {
                      wait != NONE && precedes(relation, wait, now);
     if (wait == now)
         relate(relation, step_of_post(relation, copy, OP_READ_SOURCE), now);
-    if (is_fenced || (event->op == OP_EXIT && same_agent(event, &relation->events[copy])))
+    if (is_fenced ||
+        (event->op == OP_EXIT && wait != NONE && same_agent(event, &relation->events[copy])))
         relate(relation, step_of_post(relation, copy, OP_DELIVER), now);
 }
 

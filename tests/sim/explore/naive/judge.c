@@ -63,7 +63,8 @@ static bool may_coexist(const Judge *judge, int earlier, int now) {
 static void compare_places(Judge *judge, Race race, Place other) {
     if (overlap(race.place, other) &&
         !judge->relation.program->buffers.items[other.buffer].waived &&
-        !may_coexist(judge, race.earlier, race.later))
+        !may_coexist(judge, race.earlier, race.later) &&
+        !block_changes_hands(&judge->relation, &judge->streams, other, race.earlier, race.later))
         VECTOR_PUSH(&judge->races, race);
 }
 

@@ -32,6 +32,9 @@ bool is_staged_copy(const Relation *relation, const Event *event);
 int call_behind(const Relation *relation, const Streams *streams, int step);
 /* The end of the kernel that a warp's ct_wait_for_predecessor waits for; NONE if there is none. */
 int predecessor_end(const Relation *relation, const Streams *streams, int wait);
+/* Whether a ct_alloc of the place's block, which precedes `later`, waited for `earlier`. */
+bool block_changes_hands(const Relation *relation, const Streams *streams, Place place, int earlier,
+                         int later);
 
 /* ---- The other topics, each in the file of its name ---- */
 

@@ -97,6 +97,21 @@ static bool is_kernel(const StreamJob *job) {
     return job->request->op == OP_LAUNCH || job->request->op == OP_LAUNCH_EARLY;
 }
 
+static bool is_event_job(const StreamJob *job) {
+    Operation op = event_subject(job->request);
+    return op == OP_EVENT_RECORD || op == OP_EVENT_WAIT;
+}
+
+/* The stream's latest job up to `last` that is no event's record or wait. */
+static int work_up_to(const Streams *streams, int last) {
+    const StreamJob *jobs = streams->jobs.items;
+    int job = last;
+    while (job != NONE &&
+           (is_event_job(&jobs[job]) || !agent_name_equal(&jobs[job].runner, &jobs[last].runner)))
+        job--;
+    return job;
+}
+
 /* An early kernel has a runner of its own, and the stream then waits for that. */
 static void add_job(Streams *streams, const Event *request, int stream, int now) {
     int rank = request->agent.rank;
@@ -106,7 +121,8 @@ static void add_job(Streams *streams, const Event *request, int stream, int now)
         job.awaited = latest_record(streams, request, now + 1);
     if (operation_is_launch(request->op))
         job.launch = launches_on(streams, rank, stream);
-    if (request->op == OP_LAUNCH_EARLY && last != NONE && is_kernel(&streams->jobs.items[last])) {
+    int work = work_up_to(streams, last);
+    if (request->op == OP_LAUNCH_EARLY && work != NONE && is_kernel(&streams->jobs.items[work])) {
         StreamJob early = job;
         early.runner.launch = job.launch + 1;
         early.predecessor = last;
@@ -250,6 +266,38 @@ static bool waits_implicitly(const Relation *relation, int rank, int stream, con
             (other == CT_DEFAULT_STREAM && is_blocking(relation, rank, stream)));
 }
 
+/* Whether one of the job's blocks had heard of `end` at its first trigger, or else on returning. */
+static bool triggers_after(const Relation *relation, const Streams *streams, int job, int end) {
+    uint64_t triggered = 0, informed_exits = 0;
+    for (int i = 0; i < relation->count; i++) {
+        const Event *event = &relation->events[i];
+        if ((event->op != OP_TRIGGER_LAUNCH && event->op != OP_EXIT) || !is_launched(event) ||
+            job_of_launched(streams, &event->agent) != job || triggered >> event->agent.block & 1)
+            continue;
+        bool is_informed = end < i && precedes(relation, end, i);
+        if (event->op == OP_TRIGGER_LAUNCH && is_informed)
+            return true;
+        *(event->op == OP_EXIT ? &informed_exits : &triggered) |=
+            (uint64_t)(event->op != OP_EXIT || is_informed) << event->agent.block;
+    }
+    return informed_exits & ~triggered;
+}
+
+static void begin_early(Relation *relation, const Streams *streams, int predecessor, int now) {
+    const StreamJob *jobs = streams->jobs.items;
+    int work = work_up_to(streams, predecessor);
+    for (int i = work + 1; i <= predecessor; i++)
+        if (agent_name_equal(&jobs[i].runner, &jobs[work].runner))
+            follow_job(relation, streams, jobs[i].awaited, now);
+    int kernel = jobs[work].awaited == NONE ? work : jobs[work].awaited;
+    relate(relation, step_of_job(relation, streams, kernel, OP_KERNEL_BEGIN), now);
+    if (jobs[kernel].predecessor == NONE)
+        return;
+    int end = step_of_job(relation, streams, jobs[kernel].predecessor, OPERATION_COUNT);
+    if (end != NONE && triggers_after(relation, streams, kernel, end))
+        relate(relation, end, now);
+}
+
 static void begin_job(Relation *relation, const Streams *streams, int now) {
     int number = job_of_step(relation, streams, now);
     if (number == NONE) {
@@ -263,11 +311,8 @@ static void begin_job(Relation *relation, const Streams *streams, int now) {
     for (int i = 0; i < number; i++)
         if (waits_implicitly(relation, job->runner.rank, job->runner.stream, &jobs[i]))
             follow_job(relation, streams, i, now);
-    if (job->predecessor == NONE)
-        return;
-    int awaited = jobs[job->predecessor].awaited;
-    int kernel = awaited == NONE ? job->predecessor : awaited;
-    relate(relation, step_of_job(relation, streams, kernel, OP_KERNEL_BEGIN), now);
+    if (job->predecessor != NONE)
+        begin_early(relation, streams, job->predecessor, now);
 }
 
 /* A host waits for the work that was queued when it made the call. */
@@ -292,7 +337,7 @@ static bool names_block(const Event *event, const Event *alloc) {
 }
 
 /* A block comes back once the streams that had it, other than the new one, are done with it. */
-static void follow_last_users(Relation *relation, const Streams *streams, int now) {
+static bool alloc_awaited(const Relation *relation, const Streams *streams, int now, int access) {
     const Event *events = relation->events;
     int freed = NONE;
     uint64_t users = 0;
@@ -311,8 +356,25 @@ static void follow_last_users(Relation *relation, const Streams *streams, int no
     }
     for (int i = 0; i < (int)streams->jobs.count && streams->jobs.items[i].call < freed; i++)
         if (streams->jobs.items[i].runner.rank == events[now].agent.rank &&
-            users >> streams->jobs.items[i].runner.stream & 1)
-            follow_job(relation, streams, i, now);
+            users >> streams->jobs.items[i].runner.stream & 1) {
+            int end = step_of_job(relation, streams, i, OPERATION_COUNT);
+            if (end == access || (end > access && precedes(relation, access, end)))
+                return true;
+        }
+    return false;
+}
+
+bool block_changes_hands(const Relation *relation, const Streams *streams, Place place, int earlier,
+                         int later) {
+    for (int i = earlier; i < later; i++) {
+        const Event *alloc = &relation->events[i];
+        Place block = alloc->place;
+        block.offset += (uint32_t)alloc->result * block.size;
+        if (alloc->op == OP_ALLOC && places_overlap(block, place) && precedes(relation, i, later) &&
+            alloc_awaited(relation, streams, i, earlier))
+            return true;
+    }
+    return false;
 }
 
 static void relate_host_call(Relation *relation, const Streams *streams, int now) {
@@ -327,8 +389,6 @@ static void relate_host_call(Relation *relation, const Streams *streams, int now
     else if (op == OP_STREAM_SYNC || op == OP_STREAM_QUERY || op == OP_DEVICE_SYNC ||
              op == OP_MEMCPY || op == OP_MEMSET)
         follow_queued_work(relation, streams, call, now);
-    else if (op == OP_ALLOC)
-        follow_last_users(relation, streams, now);
 }
 
 static void end_kernel(Relation *relation, const Streams *streams, int now) {

@@ -207,6 +207,7 @@ static int64_t run_collective(const Step *step) {
     ct_stream stream = step->value & ON_STREAM ? 1 : CT_NO_STREAM;
     int *parts = step->mail;
     int *part = step->value & IN_CELL ? step->cell : parts;
+    int *own_part = step->value & IN_CELL ? step->cell : &parts[ct_rank() % 2];
     *parts = step->id;
     switch (step->opcode) {
     case HOST_BARRIER:
@@ -216,7 +217,7 @@ static int64_t run_collective(const Step *step) {
         ct_broadcast(part, sizeof *part, step->which, pair, stream);
         break;
     case HOST_ALL_GATHER:
-        ct_all_gather(parts, part, sizeof *part, pair, stream);
+        ct_all_gather(parts, own_part, sizeof *part, pair, stream);
         break;
     case HOST_ALL_TO_ALL:
         ct_all_to_all(parts, parts, sizeof *part, pair, stream);
@@ -225,7 +226,7 @@ static int64_t run_collective(const Step *step) {
         ct_all_reduce(part, part, 1, pair, stream);
         break;
     case HOST_REDUCE_SCATTER:
-        ct_reduce_scatter(part, parts, 1, pair, stream);
+        ct_reduce_scatter(own_part, parts, 1, pair, stream);
         break;
     default:
         ct_barrier_all();
