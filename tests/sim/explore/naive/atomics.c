@@ -189,6 +189,10 @@ static void follow_observed(Relation *relation, const Streams *streams, const Co
     for (int link = read, write = 0; (write = coherence->source[link]) != NONE; link = write) {
         if (!are_morally_strong(&events[write], &events[link]))
             return;
+        /* Stricter than PTX, and for a race that another order of the adds would show. */
+        for (int later = coherence->source[read]; later != write; later = coherence->source[later])
+            if (!are_morally_strong(&events[write], &events[later]))
+                return;
         follow_releases(relation, streams, write, now);
         if (is_store(&events[write]))
             return;
