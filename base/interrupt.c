@@ -4,7 +4,7 @@
 
 #include <signal.h>
 
-static const int SIGNALS[] = {SIGINT, SIGTERM};
+static const int SIGNALS[] = {SIGINT, SIGTERM, SIGHUP};
 
 static struct sigaction earlier_actions[COUNT_OF(SIGNALS)];
 static volatile sig_atomic_t is_pending;
@@ -18,8 +18,12 @@ void interrupts_catch(void) {
     is_pending = 0;
     struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_ONSTACK | SA_RESTART};
     sigemptyset(&action.sa_mask);
-    for (size_t i = 0; i < COUNT_OF(SIGNALS); i++)
-        sigaction(SIGNALS[i], &action, &earlier_actions[i]);
+    for (size_t i = 0; i < COUNT_OF(SIGNALS); i++) {
+        sigaction(SIGNALS[i], NULL, &earlier_actions[i]);
+        bool is_nohup = SIGNALS[i] == SIGHUP && earlier_actions[i].sa_handler == SIG_IGN;
+        if (!is_nohup)
+            sigaction(SIGNALS[i], &action, NULL);
+    }
 }
 
 void interrupts_release(void) {

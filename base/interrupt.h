@@ -1,4 +1,4 @@
-/* Lets long work end in good order on Ctrl-C or SIGTERM. */
+/* Lets long work end in good order on Ctrl-C, SIGTERM or SIGHUP. */
 #ifndef BASE_INTERRUPT_H
 #define BASE_INTERRUPT_H
 

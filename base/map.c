@@ -58,10 +58,6 @@ uint64_t *map_insert(Map *map, Key key, bool *added) {
     return &map->slots[index].value;
 }
 
-size_t map_bytes(const Map *map) {
-    return map->capacity * (sizeof *map->slots + sizeof *map->used);
-}
-
 void map_free(Map *map) {
     free(map->slots);
     free(map->used);

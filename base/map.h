@@ -37,7 +37,6 @@ Key key_of_bytes(const void *bytes, size_t size);
 uint64_t *map_find(const Map *map, Key key);
 /* The key's value, which starts as 0. `added`, unless null, says whether the key was new. */
 uint64_t *map_insert(Map *map, Key key, bool *added);
-size_t map_bytes(const Map *map);
 void map_free(Map *map);
 
 #endif

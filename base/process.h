@@ -5,6 +5,8 @@
 #include "base/error.h"
 #include "base/pool.h"
 
+#include <sys/types.h>
+
 typedef struct ProcessResult {
     int status;  /* the exit status, or 128 plus the signal that ended it */
     Text output; /* stdout and stderr together; the caller frees it */
@@ -18,5 +20,10 @@ const char *process_find(Pool *pool, const char *name);
  * the output can be parsed. False only if the program could not be run.
  */
 bool process_run(const char *const *arguments, ProcessResult *result, Error *error);
+
+/* For a forked child: it is killed when `parent` ends. False if that has happened already. */
+bool process_end_with(pid_t parent);
+/* Whether a line on standard error can be redrawn. */
+bool process_can_show_progress(void);
 
 #endif

@@ -9,6 +9,7 @@
 #include "sim/hazards/diagnose.h"
 #include "sim/hazards/reference.h"
 
+#include <signal.h>
 #include <unistd.h>
 
 typedef struct Check {
@@ -21,6 +22,7 @@ typedef struct Check {
     SearchPlan plan;
     Judge judge;
     Ledger ledger;
+    Keeper keeper;
     SearchResult result;
 } Check;
 
@@ -98,6 +100,9 @@ static void conclude(Check *check) {
         report_asymmetry(report, machine_program(check->machine), &result->branching.fan_in);
     else
         report_cut_short(report, check->options, result);
+    if (is_clean && check->options->proof)
+        *check->options->proof =
+            (Proof){judge->first_outcome, result->states, result->branching.contended_objects};
     if (is_clean && check->options->wants_clean_log && check->log)
         log_reference(check);
     if (report->verdict != VERDICT_HAZARD && !report_has_failed(report)) {
@@ -111,20 +116,35 @@ static void conclude(Check *check) {
             "the search met a bad execution that did not recur; this is a fault of Crosstalk";
 }
 
-/* A ledger does not hold bad executions, so none is kept once there has been one. */
-static void update_checkpoint(Check *check) {
+/* If that fails, the attempt at the end will say why. */
+static void save_checkpoint(void *context) {
+    const Check *check = context;
+    Error error = {0};
+    checkpoint_write(check->options->checkpoint, &check->question, check->machine, &check->ledger,
+                     &error);
+    error_free(&error);
+}
+
+static uint64_t work_done(const Ledger *ledger) {
+    return ledger->marks ? ledger->earlier_work.steps + marks_credit(ledger->marks).steps : 0;
+}
+
+static void update_checkpoint(Check *check, uint64_t work_before) {
     const char *path = check->options->checkpoint;
     const Judge *judge = &check->judge;
-    bool is_open = search_was_cut_short(check->result.end) &&
-                   judge->suspicion <= (judge->lists_outcomes ? SUSPECT_OUTPUTS : SUSPECT_NOTHING);
-    Error error = {0};
-    if (!is_open)
+    if (!search_was_cut_short(check->result.end) || (judge->suspicion && !judge->lists_outcomes)) {
         unlink(path);
-    else if (checkpoint_write(path, &check->question, check->machine, &check->ledger, &error))
+        return;
+    }
+    Error error = {0};
+    if (checkpoint_write(path, &check->question, check->machine, &check->ledger, &error))
         report_add_text(check->report, "checkpoint", "checkpoint", path);
     else
         report_note(check->report, "no checkpoint was written: %s", text_string(&error.cause));
     error_free(&error);
+    if (work_done(&check->ledger) == work_before)
+        report_note(check->report, "this run finished no state, so the checkpoint has gained "
+                                   "nothing; give the next one higher limits");
 }
 
 static void lead(Check *check) {
@@ -138,12 +158,15 @@ static void lead(Check *check) {
     }
     if (path && check->ledger.marks)
         report_note(check->report, "the search carried on from %s", path);
+    uint64_t work_before = work_done(&check->ledger);
+    check->keeper = (Keeper){check, save_checkpoint};
     check->plan.ledger = path ? &check->ledger : NULL;
+    check->plan.keeper = path ? &check->keeper : NULL;
     /* Nothing is verified until the search says so. */
     check->report->verdict = VERDICT_INCONCLUSIVE;
     search_with_crew(check);
     if (path)
-        update_checkpoint(check);
+        update_checkpoint(check, work_before);
     conclude(check);
 }
 
@@ -163,6 +186,9 @@ static bool take_part(Check *check) {
         check->plan.limits = limits_of(options);
         lead(check);
     } else {
+        /* The launcher kills all ranks as soon as one has ended, and rank 0 has yet to report. */
+        (void)signal(SIGINT, SIG_IGN);
+        (void)signal(SIGTERM, SIG_IGN);
         check->plan.crew = check->mpi_crew;
         mpi_crew_serve(check->mpi_crew, check->machine, &check->plan);
         mpi_crew_leave(check->mpi_crew);

@@ -6,6 +6,12 @@
 #include "report/report.h"
 #include "traces/trace.h"
 
+/* What tells two clean checks apart. */
+typedef struct Proof {
+    Key outcome;
+    uint64_t states, contended_objects;
+} Proof;
+
 /* Zero means no limit, or the default. */
 typedef struct CheckOptions {
     double time_limit_s;
@@ -17,6 +23,7 @@ typedef struct CheckOptions {
     const char *checkpoint; /* a file to carry on from, and to keep an unfinished search in */
     /* This is the user's own command: it shows progress, heeds Ctrl-C and joins an MPI job. */
     bool is_attended;
+    Proof *proof; /* unless null, filled in if no hazard is found */
     bool lists_outcomes;
     bool wants_clean_log; /* log an execution even when there is no hazard */
 } CheckOptions;

@@ -1,6 +1,7 @@
 #include "sim/explore/local_crew.h"
 
 #include "base/memory.h"
+#include "base/process.h"
 #include "base/stopwatch.h"
 #include "sim/explore/worker.h"
 
@@ -9,7 +10,6 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -33,7 +33,7 @@ typedef struct LocalCrew {
 
 /* The leader speaks for all, and decides what a signal means. */
 static void become_helper(pid_t leader) {
-    if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != leader)
+    if (!process_end_with(leader))
         _exit(EXIT_FAILURE);
     (void)signal(SIGINT, SIG_IGN);
     (void)signal(SIGTERM, SIG_DFL);

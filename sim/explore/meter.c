@@ -1,11 +1,10 @@
 #include "sim/explore/meter.h"
 
+#include "base/process.h"
 #include "base/stopwatch.h"
 #include "base/units.h"
 
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -13,9 +12,7 @@ static const double SECONDS_BEFORE_SHOWING = 1, SECONDS_BETWEEN_UPDATES = 0.25;
 static const char CLEAR_LINE[] = "\r\033[K";
 
 void meter_start(Meter *meter) {
-    const char *terminal = getenv("TERM");
-    *meter = (Meter){.started_s = seconds_now(),
-                     .is_on = isatty(STDERR_FILENO) && !(terminal && !strcmp(terminal, "dumb"))};
+    *meter = (Meter){.started_s = seconds_now(), .is_on = process_can_show_progress()};
     meter->due_s = meter->started_s + SECONDS_BEFORE_SHOWING;
 }
 

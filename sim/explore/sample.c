@@ -5,18 +5,12 @@
 typedef struct Sampling {
     Worker worker;
     Sampler *sampler;
-    Observer observer;
     uint64_t next_in_order; /* the leader has seen or skipped all before it */
 } Sampling;
 
-static void on_fault(void *context, const Fault *fault) {
-    execution_note_fault(context, fault);
-}
-
 static bool draw(Sampling *sampling, uint64_t index) {
     Worker *worker = &sampling->worker;
-    sampling->observer = (Observer){.context = &worker->execution, .fault = on_fault};
-    worker_restart(worker, &sampling->observer);
+    worker_restart(worker, NULL);
     sampler_begin(sampling->sampler, worker->plan->seed, index);
     for (Step step; sampler_next(sampling->sampler, &step);)
         if (!worker_take(worker, step))

@@ -204,7 +204,9 @@ static bool may_skip(Search *search, Key key, Mark mark) {
 
 /*
  * An agent that has only gone round a loop could as well have waited, which the other options
- * cover. If they are all like that, the last is followed after all: it may be a deadlock.
+ * cover. If they are all like that, the last is followed after all: it may be a deadlock. Steps
+ * that were taken at once after the option must stay, or nothing later could race or conflict with
+ * them.
  */
 static bool ends_in_idle_lap(Search *search) {
     if (!search->has_just_branched)
@@ -216,8 +218,7 @@ static bool ends_in_idle_lap(Search *search) {
     bool is_idle = now.idle_laps > branch->progress.idle_laps &&
                    now.effects == branch->progress.effects && !search->worker.execution.has_fault &&
                    !search->menu.guide;
-    for (size_t i = branch->trail_length + 1; is_idle && i < trail->count; i++)
-        is_idle = trail->items[i].actor == trail->items[i - 1].actor;
+    is_idle &= trail->count == branch->trail_length + 1;
     if (is_idle && (branch->has_moved_on || branch->next_option < branch->options.count))
         return true;
     branch->has_moved_on = true;
@@ -327,6 +328,7 @@ static SearchResult run_search(Search *search) {
         VECTOR_FREE(&search->branches.items[i].options);
     }
     VECTOR_FREE(&search->branches);
+    search->branching.contended_objects = search->menu.contended.count;
     menu_free(&search->menu);
     SearchResult result = worker_leave(worker);
     result.branching = search->branching;

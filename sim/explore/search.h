@@ -49,6 +49,12 @@ typedef struct SearchLimits {
     uint64_t executions, steps;
 } SearchLimits;
 
+/* Is told now and then to save the plan's ledger. */
+typedef struct Keeper {
+    void *context;
+    void (*save)(void *context);
+} Keeper;
+
 /* Any pointer but `visit` may be null. */
 typedef struct SearchPlan {
     MachineOptions machine;
@@ -61,6 +67,7 @@ typedef struct SearchPlan {
     /* With either of these, a clean execution whose outputs were seen before may go unvisited. */
     Crew *crew;
     Ledger *ledger; /* the search carries on from it, and keeps it up to date */
+    const Keeper *keeper;
     bool shows_progress;
     bool looks_past_deadlocks; /* for executions that eager sends would let finish */
 } SearchPlan;
@@ -106,7 +113,7 @@ typedef struct FanIn {
 
 typedef struct Branching {
     BranchLine lines[MOST_BRANCH_LINES];
-    size_t line_count;
+    size_t line_count, contended_objects;
     FanIn fan_in; /* the worst */
 } Branching;
 

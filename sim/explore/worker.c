@@ -5,26 +5,32 @@
 #include "sim/explore/outcomes.h"
 #include "sim/hazards/reference.h"
 
+#include <math.h>
+
 enum { STEPS_BETWEEN_CHORES = 256, STATE_BYTES_PER_STEP = 16 * 1024 };
 /* A shorter pass is over before helpers could begin. */
 enum { STEPS_WITHOUT_HELP = 2048 };
+
+static const double FIRST_SAVE_INTERVAL_S = 1, LONGEST_SAVE_INTERVAL_S = 300;
 
 bool worker_stop(Worker *worker, SearchEnd end) {
     worker->end = end;
     return false;
 }
 
+static void on_fault(void *context, const Fault *fault) {
+    execution_note_fault(context, fault);
+}
+
 void worker_restart(Worker *worker, const Observer *observer) {
-    machine_restart(worker->machine, &worker->plan->machine, observer);
+    worker->observer = (Observer){.context = &worker->execution, .fault = on_fault};
+    machine_restart(worker->machine, &worker->plan->machine,
+                    observer ? observer : &worker->observer);
     worker->trail.count = 0;
     worker->execution = (Execution){.machine = worker->machine,
                                     .trail = &worker->trail,
                                     .steps = worker->worked.steps,
                                     .pass = worker->execution.pass};
-}
-
-static void on_fault(void *context, const Fault *fault) {
-    execution_note_fault(context, fault);
 }
 
 static bool is_offered(Machine *machine, Step step, Alternatives *alternatives) {
@@ -40,9 +46,8 @@ static bool is_offered(Machine *machine, Step step, Alternatives *alternatives) 
 
 /* For an execution that another process has found. */
 static void visit_again(Worker *worker, const Schedule *schedule) {
-    Observer observer = {.context = &worker->execution, .fault = on_fault};
     Alternatives alternatives = {0};
-    worker_restart(worker, &observer);
+    worker_restart(worker, NULL);
     for (size_t i = 0;
          i < schedule->count && is_offered(worker->machine, schedule->items[i], &alternatives); i++)
         take_step(worker->machine, &worker->trail, schedule->items[i]);
@@ -52,7 +57,11 @@ static void visit_again(Worker *worker, const Schedule *schedule) {
 }
 
 void worker_lead(Worker *worker, Machine *machine, const SearchPlan *plan) {
-    *worker = (Worker){.machine = machine, .plan = plan, .execution.pass = 1};
+    *worker = (Worker){.machine = machine,
+                       .plan = plan,
+                       .execution.pass = 1,
+                       .saved_s = seconds_now(),
+                       .save_interval_s = FIRST_SAVE_INTERVAL_S};
     Ledger *ledger = worker->ledger = plan->ledger ? plan->ledger : &worker->own_ledger;
     ledger->orders_sc_fences = plan->machine.orders_sc_fences;
     if (!ledger->marks)
@@ -142,6 +151,16 @@ void worker_charge_for_state(Worker *worker, size_t bytes) {
     worker->steps_since_chores += bytes / STATE_BYTES_PER_STEP;
 }
 
+/* Ever more rarely, since the ledger grows. */
+static void save_if_due(Worker *worker) {
+    const Keeper *keeper = worker->plan->keeper;
+    if (!keeper || worker->is_alone || seconds_now() < worker->saved_s + worker->save_interval_s)
+        return;
+    keeper->save(keeper->context);
+    worker->saved_s = seconds_now();
+    worker->save_interval_s = fmin(2 * worker->save_interval_s, LONGEST_SAVE_INTERVAL_S);
+}
+
 static bool do_chores(Worker *worker) {
     const SearchPlan *plan = worker->plan;
     worker->steps_since_chores = 0;
@@ -151,6 +170,7 @@ static bool do_chores(Worker *worker) {
         return worker->end ? false : worker_stop(worker, SEARCH_STOPPED);
     if (!worker_leads(worker))
         return true;
+    save_if_due(worker);
     if (meter_is_due(&worker->meter))
         meter_show(&worker->meter, total_work(worker), plan->samples,
                    worker->crew ? worker->crew->size : 1);
@@ -168,9 +188,12 @@ bool worker_take(Worker *worker, Step step) {
     return ++worker->steps_since_chores < STEPS_BETWEEN_CHORES || do_chores(worker);
 }
 
-/* An outcome that the leader has seen is marked as done, like a state. */
+/* An outcome that the leader has seen is marked as done, like a state. Its flaws are part of it. */
 static Key key_of_outcome(const Worker *worker) {
-    return key_add(outcome_key(worker->machine), key_of_word(UINT64_MAX));
+    const Execution *execution = &worker->execution;
+    bool flaws[] = {execution->has_fault, execution->has_race, execution->has_plain_race,
+                    !machine_finished(worker->machine)};
+    return key_add(outcome_key(worker->machine), key_of_bytes(flaws, sizeof flaws));
 }
 
 static bool keep_witness(Worker *worker) {
@@ -200,8 +223,7 @@ bool worker_visit(Worker *worker) {
     worker->worked.executions++;
     worker->open.executions++;
     worker->execution.steps = worker->worked.steps;
-    if ((plan->crew || plan->ledger) && execution_is_clean(&worker->execution) &&
-        !keep_witness(worker))
+    if ((plan->crew || plan->ledger) && !keep_witness(worker))
         return false;
     if (!plan->visit(plan->context, &worker->execution))
         return worker_stop(worker, SEARCH_STOPPED);

@@ -24,7 +24,9 @@ struct Worker {
     bool is_alone;
     Reliances reliances; /* at the start of the shift */
     Ledger own_ledger;   /* if the plan has none */
+    Observer observer;
     Meter meter;
+    double saved_s, save_interval_s;
 };
 
 static inline bool worker_leads(const Worker *worker) {
@@ -41,6 +43,7 @@ SearchResult worker_leave(Worker *worker);
 /* The functions that return a bool return false to end the search, with `end` set. */
 bool worker_stop(Worker *worker, SearchEnd end);
 
+/* With no observer, only faults are noted. */
 void worker_restart(Worker *worker, const Observer *observer);
 /* Forgets all marks, because the search is going to branch on more. */
 void worker_begin_pass(Worker *worker);

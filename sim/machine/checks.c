@@ -21,7 +21,7 @@ static void list_choices(Machine *machine, Agent *agent, Alternatives *alternati
 }
 
 static Outcome perform_choose(Machine *machine, Agent *agent, int32_t choice) {
-    (void)machine, (void)agent;
+    rank_of(machine, agent)->has_chosen = true;
     return (Outcome){.result = choice};
 }
 

@@ -27,12 +27,12 @@ typedef struct ViewGap {
     uint32_t clock;
 } ViewGap;
 
-typedef enum MarkKind { BEGIN_SET, END_MEMBER, END_SET } MarkKind;
+typedef enum BracketKind { BEGIN_SET, END_MEMBER, END_SET } BracketKind;
 
-typedef struct Mark {
+typedef struct Bracket {
     size_t position;
-    MarkKind kind;
-} Mark;
+    BracketKind kind;
+} Bracket;
 
 typedef struct DigestNotes {
     VECTOR(Slot) slots;
@@ -41,7 +41,7 @@ typedef struct DigestNotes {
     VECTOR(ViewGap) views;
     VECTOR(SharedClock) clocks;
     uint32_t recent_clocks[RECENT_VIEWS]; /* by address; an entry may be out of date */
-    VECTOR(Mark) marks;
+    VECTOR(Bracket) brackets;
     /* For each slot and each count of its epochs: whether a view ends there, later the class. */
     VECTOR(uint32_t) classes;
     VECTOR(uint32_t) rows; /* for each clock and live slot, an index into `classes` */
@@ -64,7 +64,7 @@ void digest_free(Digest *digest) {
     VECTOR_FREE(&notes->epochs);
     VECTOR_FREE(&notes->views);
     VECTOR_FREE(&notes->clocks);
-    VECTOR_FREE(&notes->marks);
+    VECTOR_FREE(&notes->brackets);
     VECTOR_FREE(&notes->classes);
     VECTOR_FREE(&notes->rows);
     VECTOR_FREE(&digest->tape);
@@ -83,7 +83,7 @@ void digest_begin(Digest *digest, uint32_t slots) {
     for (size_t i = 0; i < notes->slots.count; i++)
         notes->slots.items[i].ticks.count = 0;
     digest->tape.count = notes->epochs.count = notes->views.count = notes->clocks.count = 0;
-    notes->marks.count = notes->live_slots.count = notes->classes.count = notes->rows.count = 0;
+    notes->brackets.count = notes->live_slots.count = notes->classes.count = notes->rows.count = 0;
 }
 
 void digest_bytes(Digest *digest, const void *bytes, size_t size) {
@@ -138,26 +138,26 @@ void digest_filled_view(Digest *digest, const View *view) {
     digest_key(digest, (Key){0});
 }
 
-static void add_mark(Digest *digest, MarkKind kind) {
-    VECTOR_PUSH(&digest->notes->marks, (Mark){digest->tape.count, kind});
+static void add_bracket(Digest *digest, BracketKind kind) {
+    VECTOR_PUSH(&digest->notes->brackets, (Bracket){digest->tape.count, kind});
 }
 
 void digest_begin_set(Digest *digest) {
-    add_mark(digest, BEGIN_SET);
+    add_bracket(digest, BEGIN_SET);
 }
 
 void digest_end_member(Digest *digest) {
-    if (digest->tape.count > VECTOR_LAST(&digest->notes->marks)->position)
-        add_mark(digest, END_MEMBER);
+    if (digest->tape.count > VECTOR_LAST(&digest->notes->brackets)->position)
+        add_bracket(digest, END_MEMBER);
 }
 
 /* The words make room for the sum, so that folding can work in place. */
 void digest_end_set(Digest *digest) {
     Notes *notes = digest->notes;
-    if (VECTOR_LAST(&notes->marks)->kind == BEGIN_SET)
-        notes->marks.count--;
+    if (VECTOR_LAST(&notes->brackets)->kind == BEGIN_SET)
+        notes->brackets.count--;
     else
-        add_mark(digest, END_SET);
+        add_bracket(digest, END_SET);
     digest_key(digest, (Key){0});
 }
 
@@ -247,21 +247,21 @@ static size_t fold_sets(Digest *digest) {
     size_t depth = 0;
     size_t read = 0;
     size_t kept = 0;
-    for (size_t i = 0; i < digest->notes->marks.count; i++) {
-        Mark mark = digest->notes->marks.items[i];
-        size_t fresh = mark.position - read;
-        if (mark.kind == END_MEMBER && kept == open[depth].start) {
+    for (size_t i = 0; i < digest->notes->brackets.count; i++) {
+        Bracket bracket = digest->notes->brackets.items[i];
+        size_t fresh = bracket.position - read;
+        if (bracket.kind == END_MEMBER && kept == open[depth].start) {
             open[depth].sum =
                 key_add(open[depth].sum, key_of_bytes(&words[read], fresh * sizeof *words));
         } else {
             memmove(&words[kept], &words[read], fresh * sizeof *words);
             kept += fresh;
         }
-        read = mark.position;
-        if (mark.kind == BEGIN_SET) {
+        read = bracket.position;
+        if (bracket.kind == BEGIN_SET) {
             open[++depth].start = kept;
             open[depth].sum = (Key){0};
-        } else if (mark.kind == END_SET) {
+        } else if (bracket.kind == END_SET) {
             memcpy(&words[read], &open[depth--].sum, sizeof(Key));
         } else if (kept > open[depth].start) {
             open[depth].sum =

@@ -16,9 +16,11 @@ Likeness compare_messages(const Machine *machine, ActorId receive, const int32_t
     *line = program_line(machine->program, other->site);
     if (one->actor || other->actor) /* its source has yet to be read */
         return MESSAGES_UNRELATED;
+    bool should_agree = one->call == other->call && !machine->state->ranks[ranks[0]].has_chosen &&
+                        !machine->state->ranks[ranks[1]].has_chosen;
     if (one->tag != other->tag || one->size != other->size ||
         (one->size && memcmp(one->payload, other->payload, one->size) != 0))
-        return one->call == other->call ? MESSAGES_DIFFER : MESSAGES_UNRELATED;
+        return should_agree ? MESSAGES_DIFFER : MESSAGES_UNRELATED;
     return one->op == OP_SSEND || other->op == OP_SSEND ? MESSAGES_UNRELATED : MESSAGES_ALIKE;
 }
 

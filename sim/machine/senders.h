@@ -9,7 +9,7 @@ bool is_blocking_any_source_match(const Machine *machine, ActorId actor);
 
 typedef enum Likeness {
     MESSAGES_ALIKE,
-    MESSAGES_DIFFER,    /* although their senders have made equally many calls */
+    MESSAGES_DIFFER,    /* although their senders have made equally many calls, and no choice */
     MESSAGES_UNRELATED, /* or one is synchronous, and would tell its sender about the others */
 } Likeness;
 

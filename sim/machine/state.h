@@ -88,6 +88,7 @@ typedef struct Rank {
     LIST(RequestSlot *) requests;
     Markers threads;
 
+    bool has_chosen; /* so it may differ from a symmetric rank; only a refusal depends on this */
     uint32_t captures;
     LIST(PoolBlock) pool_blocks;
     LIST(Monitor *) monitors;

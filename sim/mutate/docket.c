@@ -1,6 +1,8 @@
 #include "sim/mutate/docket.h"
 
+#include "base/interrupt.h"
 #include "base/memory.h"
+#include "base/process.h"
 #include "base/stopwatch.h"
 
 #include <math.h>
@@ -43,17 +45,23 @@ static double budget_for(const Round *round, size_t mutant) {
 
 static bool start(Round *round, size_t index) {
     Mutant *mutant = &round->mutants->items[index];
-    if (!mutant->ruling.is_out_of_time)
+    if (!mutant->ruling.is_out_of_time || interrupt_is_pending())
         return false;
     double budget_s = budget_for(round, index);
     if (budget_s <= LEAST_GROWTH * mutant->budget_s)
         return false;
     const Docket *docket = round->docket;
-    Question question = {docket->program, docket->original, &mutant->weakening, docket->check};
-    mutant->budget_s = question.options.time_limit_s = budget_s;
+    Charge charge = {.program = docket->program,
+                     .original = docket->original,
+                     .proof = docket->proof,
+                     .weakening = &mutant->weakening,
+                     .orders_memory = mutant->weakening.kind != WEAKENING_DROP ||
+                                      mutant->call->primitive->op == OP_FENCE,
+                     .options = docket->check};
+    mutant->budget_s = charge.options.time_limit_s = budget_s;
     Running *running = &round->running[round->running_count];
     running->mutant = index;
-    round->running_count += trial_start(&question, &running->trial, &mutant->ruling);
+    round->running_count += trial_start(&charge, &running->trial, &mutant->ruling);
     return true;
 }
 
@@ -72,7 +80,8 @@ static void wait_a_while(Round *round) {
         pipes[i] = (struct pollfd){.fd = round->running[i].trial.pipe, .events = POLLIN};
     (void)poll(pipes, round->running_count, POLL_MILLISECONDS);
     for (size_t i = round->running_count; i-- > 0;)
-        if (pipes[i].revents || seconds_now() > round->running[i].trial.deadline_s)
+        if (pipes[i].revents || interrupt_is_pending() ||
+            seconds_now() > round->running[i].trial.deadline_s)
             finish(round, i, pipes[i].revents != 0);
     if (round->shows_progress)
         (void)fprintf(stderr, "\rmutate: %zu of %zu weakenings done\033[K",
@@ -92,14 +101,15 @@ static bool run_round(Round *round) {
 }
 
 void try_mutants(const Docket *docket, Mutants *mutants) {
-    const char *terminal = getenv("TERM");
     Round round = {.docket = docket,
                    .mutants = mutants,
                    .jobs = docket->jobs < MOST_JOBS ? docket->jobs : MOST_JOBS,
-                   .shows_progress =
-                       isatty(STDERR_FILENO) && terminal && strcmp(terminal, "dumb") != 0};
+                   .shows_progress = process_can_show_progress()};
     while (run_round(&round))
         continue;
+    for (size_t i = 0; interrupt_is_pending() && i < mutants->count; i++)
+        if (mutants->items[i].ruling.is_out_of_time)
+            mutants->items[i].ruling = ruling_interrupted();
     if (round.shows_progress)
         (void)fputs("\r\033[K", stderr);
 }

@@ -6,6 +6,7 @@
 
 typedef struct Docket {
     const Program *program;
+    Proof proof;
     const Report *original;
     CheckOptions check; /* but for its time limit */
     size_t jobs;

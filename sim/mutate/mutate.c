@@ -1,5 +1,6 @@
 #include "sim/mutate/mutate.h"
 
+#include "base/interrupt.h"
 #include "base/stopwatch.h"
 #include "sim/mutate/docket.h"
 #include "sim/mutate/unreached.h"
@@ -143,11 +144,16 @@ Verdict mutate_program(const Program *program, const MutateOptions *options, Rep
     Census census = {.program = program};
     Program observed = *program;
     observed.mutation = &(Mutation){.context = &census, .observe = census_observe};
-    check_program(&observed, &options->check, report, log);
+    Proof proof = {0};
+    CheckOptions check = options->check;
+    check.proof = &proof;
+    interrupts_catch();
+    check_program(&observed, &check, report, log);
     census_close(&census);
     Verdict verdict = report->verdict;
     double limit_s = options->check.time_limit_s;
     Docket docket = {.program = program,
+                     .proof = proof,
                      .original = report,
                      .check = {.max_executions = options->check.max_executions,
                                .max_steps = options->check.max_steps},
@@ -158,6 +164,7 @@ Verdict mutate_program(const Program *program, const MutateOptions *options, Rep
         weaken_each(&census, &docket, report);
     else if (!report_has_failed(report))
         report_note(report, "nothing was weakened: mutate needs a protocol that is verified");
+    interrupts_release();
     census_free(&census);
     return verdict;
 }

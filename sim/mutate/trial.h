@@ -15,12 +15,14 @@ typedef struct Ruling {
     char reason[2048]; /* as in ReportWeakening, or empty */
 } Ruling;
 
-typedef struct Question {
+typedef struct Charge {
     const Program *program;
     const Report *original; /* of the check of the program as it is */
+    Proof proof;            /* likewise */
     const Weakening *weakening;
+    bool orders_memory;   /* the change is to an order, a scope or a fence */
     CheckOptions options; /* with a time limit */
-} Question;
+} Charge;
 
 typedef struct Trial {
     pid_t process;
@@ -29,11 +31,12 @@ typedef struct Trial {
 } Trial;
 
 /* If no process can be started, returns false with the ruling. */
-bool trial_start(const Question *question, Trial *trial, Ruling *ruling);
+bool trial_start(const Charge *charge, Trial *trial, Ruling *ruling);
 /* Ends the process, if it has not ended, and takes its ruling. */
 void trial_finish(const Trial *trial, bool has_ended, Ruling *ruling);
 
 /* For a mutant whose time ran out, or that got none. */
 Ruling ruling_out_of_time(void);
+Ruling ruling_interrupted(void);
 
 #endif

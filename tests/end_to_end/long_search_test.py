@@ -177,11 +177,25 @@ class CheckpointTest(SearchTest):
     def test_outcomes_and_samples_carry_on(self) -> None:
         for arguments in (
             arrivals("ranking", "-p", "ranks=7", "--outcomes"),
+            arrivals("assertion", "-p", "ranks=7", "--outcomes"),
             arrivals("safe", "--sample", "100"),
         ):
             whole, staged = self.report(*arguments), self.in_stages(*arguments)
             self.assertEqual(findings(staged), findings(whole))
             self.assertEqual(staged["executions"], whole["executions"])
+
+    def test_a_search_that_is_killed_has_saved_its_work(self) -> None:
+        process = self.start(TOOL, *ENDLESS, "--checkpoint", "kept")
+        wait_for((self.folder / "kept").exists)
+        process.kill()
+        self.finish(process)
+        again = self.report(*ENDLESS, "--checkpoint", "kept", "--time-limit", "0.1")
+        self.assertIn("carried on from kept", again["notes"][0])
+
+    def test_a_run_that_gains_nothing_says_so(self) -> None:
+        for _ in range(2):
+            report = self.report(*ENDLESS, "--max-executions", "1", "--checkpoint", "kept")
+        self.assertIn("gained nothing", " ".join(report["notes"]))
 
     def test_another_file_is_refused_and_left_alone(self) -> None:
         keep = ("--checkpoint", "kept")

@@ -25,6 +25,9 @@ class SymmetryTest(ToolTest):
             )
             self.assertEqual(error["line"], line_of(FAN_IN, "ct_send(&value"))
 
+    def test_workers_that_differ_by_a_free_choice_are_not_refused(self) -> None:
+        self.expect("verified", "check", FAN_IN, "-p", "variant=chosen-payloads")
+
     def test_a_flaw_outside_the_rotations_is_found(self) -> None:
         flaws = {
             "quorum": "deadlock",

@@ -5,8 +5,8 @@
 #include <crosstalk/protocol.h>
 
 CT_PARAM(ranks, 5, 5, 200, "the server and its workers");
-CT_CHOICE(variant, "how the symmetry is false", safe, waiting_sends, payloads, late_payload, quorum,
-          remembers, records, footprint, knowledge);
+CT_CHOICE(variant, "how the symmetry is false", safe, waiting_sends, payloads, late_payload,
+          chosen_payloads, quorum, remembers, records, footprint, knowledge);
 CT_PROTOCOL("a fan-in", .sends = variant == waiting_sends ? CT_RENDEZVOUS : CT_EAGER,
             .symmetric = {1, ranks - 1});
 
@@ -20,6 +20,8 @@ static void push(int round) {
     int value = variant == payloads || (variant == late_payload && round == 1 && ct_rank() == 3)
                     ? ct_rank()
                     : 0;
+    if (variant == chosen_payloads)
+        value = ct_choose(2);
     ct_send(&value, sizeof value, SERVER, PUSH, CT_WORLD);
 }
 

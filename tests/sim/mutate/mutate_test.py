@@ -1,5 +1,6 @@
 """`mutate`, held against its promise: the same edit of the source gives the same answer."""
 
+import contextlib
 import os
 import signal
 import subprocess
@@ -203,6 +204,38 @@ class Sites(MutateTest):
         self.assertIn("OpenSHMEM does not promise it", quiet["reason"])
 
 
+class Gaps(MutateTest):
+    """Where the model cannot see why a line is needed, the row says so."""
+
+    def reason(self, path: Path) -> str:
+        report = self.expect("verified", "mutate", path)
+        (row,) = rows(report, call="ct_fence", change="drop", result="not-needed")
+        return str(row["reason"])
+
+    def test_a_credit_that_only_prevents_load_buffering(self) -> None:
+        body = HANDOVER % RELEASE
+        body = body.replace(
+            "*ct_peer(&data[0], peer) = 1;",
+            'ct_assert(!ct_load(ct_peer(data, peer), CT_RELAXED, CT_SYS), "early");',
+        ).replace("data[0]++;", "ct_store(data, 1, CT_RELAXED, CT_SYS);")
+        self.assertIn("load buffering", self.reason(self.protocol(body)))
+
+    def test_a_fence_that_guards_a_waived_buffer(self) -> None:
+        text = self.protocol(HANDOVER % RELEASE).read_text()
+        text = text.replace("data, int[4]", 'data, int[4], .waived = "a test"')
+        self.assertIn("waived buffer", self.reason(self.write("waived.c", text)))
+
+    def test_a_wait_that_changes_an_output_is_needed(self) -> None:
+        text = """#include <crosstalk/protocol.h>
+CT_PARAM(ranks, 2, 2, 2, "ranks");
+CT_MAIN() {
+if (ct_rank()) ct_send(NULL, 0, 0, 7, CT_WORLD);
+else ct_output("status", 0, ct_request_wait(ct_irecv(NULL, 0, 1, CT_ANY_TAG, CT_WORLD)));
+}"""
+        report = self.expect("verified", "mutate", self.write("status.c", text))
+        self.assertEqual(results(report, hazard="nondeterminism"), ["needed"])
+
+
 class Usage(MutateTest):
     def test_a_protocol_with_a_hazard_gets_the_report_of_check(self) -> None:
         report = self.expect("hazard", "mutate", *EARLY_NOTIFY)
@@ -268,15 +301,39 @@ class Limits(MutateTest):
             output = tool.communicate()[0]
         self.assert_wait_is_undecided(self.parse(Result(tool.returncode, output, "")), "died")
 
+    def test_an_interrupt_leaves_the_rest_undecided(self) -> None:
+        path = self.protocol(COSTLY_WITHOUT_WAIT)
+        self.expect("verified", "check", path)
+        with subprocess.Popen(
+            [TOOL, "mutate", path, "--json", f"--time-limit={HANG_SECONDS}"],
+            env=self.environment,
+            stdout=subprocess.PIPE,
+            text=True,
+        ) as tool:
+            while tool.poll() is None and not forks_of(tool.pid):
+                time.sleep(0.05)
+            tool.send_signal(signal.SIGINT)
+            output = tool.communicate()[0]
+        report = self.parse(Result(tool.returncode, output, ""))
+        (wait,) = rows(report, call="ct_wait", change="drop")
+        self.assertEqual((report["verdict"], wait["result"]), ("inconclusive", "undecided"))
+        self.assertIn("interrupt", wait["reason"])
 
-def kill_forks_of(parent: int) -> None:
+
+def forks_of(parent: int) -> list[int]:
+    forks = []
     for status in Path("/proc").glob("[0-9]*/status"):
-        try:
+        with contextlib.suppress(OSError):  # it has ended by itself
             if f"\nPPid:\t{parent}\n" in status.read_text():
                 if (status.parent / "exe").readlink() == TOOL:
-                    os.kill(int(status.parent.name), signal.SIGKILL)
-        except OSError:
-            continue  # it has ended by itself
+                    forks.append(int(status.parent.name))
+    return forks
+
+
+def kill_forks_of(parent: int) -> None:
+    for fork in forks_of(parent):
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(fork, signal.SIGKILL)
 
 
 if __name__ == "__main__":
