@@ -40,6 +40,7 @@ static Outcome perform_post(Machine *machine, Agent *agent, int32_t choice) {
     machine->reliances.uses_fabric = true;
     Post *post = post_create(machine, agent, ENGINE_NIC,
                              posts_between(machine, agent->name.rank, request->peer));
+    post_follow_fenced(machine, post);
     Operation first_step = OP_READ_SOURCE;
     if (!post->size) {
         first_step = post->word.size ? OP_DELIVER_SIGNAL : OP_DELIVER;

@@ -65,6 +65,11 @@ static void walk_post(Digest *digest, const Post *post) {
         digest_epoch(digest, post->fences.items[i]);
         digest_end_member(digest);
     }
+    for (uint32_t i = 0; i < post->followers.count; i++) {
+        digest_epoch(digest, post->followers.items[i].epoch);
+        DIGEST_NUMBERS(digest, -1, post->followers.items[i].queue);
+        digest_end_member(digest);
+    }
     digest_end_set(digest);
 }
 

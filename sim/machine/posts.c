@@ -69,6 +69,7 @@ void post_release(Machine *machine, Post *post) {
     view_release(machine->heap, &post->fenced);
     LIST_FREE(machine->heap, &post->witnesses);
     LIST_FREE(machine->heap, &post->fences);
+    LIST_FREE(machine->heap, &post->followers);
     heap_release(machine->heap, post, sizeof *post);
 }
 
@@ -79,13 +80,29 @@ bool post_is_fenced(const Post *post, const View *view) {
     return false;
 }
 
+/* On an ordered fabric: whether `later` queues up behind the post, or behind a follower of it. */
+static bool is_queued_behind(const Post *post, const Post *later) {
+    for (uint32_t i = 0; i < post->followers.count; i++)
+        if (post->followers.items[i].queue == later->queue &&
+            view_covers(&later->view, post->followers.items[i].epoch))
+            return true;
+    return post->queue == later->queue && view_covers(&later->view, post->epoch);
+}
+
+void post_follow_fenced(Machine *machine, const Post *post) {
+    if (machine->program->fabric != CT_ORDERED || operation_is_get(post->op))
+        return;
+    for (Post *earlier = post->earlier; earlier; earlier = earlier->earlier)
+        if (post_is_fenced(earlier, &post->view) && !is_queued_behind(earlier, post))
+            LIST_PUSH(machine->heap, &earlier->followers, (Follower){post->epoch, post->queue});
+}
+
 /* Later operations may overtake a get, and a fence does not hold one back. */
 bool post_precedes(const Machine *machine, const Post *earlier, const Post *later) {
     if (earlier->list != later->list || earlier->engine != ENGINE_NIC ||
         later->engine != ENGINE_NIC || operation_is_get(earlier->op))
         return false;
-    return (machine->program->fabric == CT_ORDERED && earlier->queue == later->queue &&
-            view_covers(&later->view, earlier->epoch)) ||
+    return (machine->program->fabric == CT_ORDERED && is_queued_behind(earlier, later)) ||
            (!operation_is_get(later->op) && post_is_fenced(earlier, &later->view));
 }
 

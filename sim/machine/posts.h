@@ -21,6 +21,8 @@ void post_drop_payload(Machine *machine, Post *post);
 
 /* Whether a ct_net_fence lies between the post and the view. */
 bool post_is_fenced(const Post *post, const View *view);
+/* Makes a new post pass on, to the gets behind it in its queue, what fences keep ahead of it. */
+void post_follow_fenced(Machine *machine, const Post *post);
 /* Whether the fabric promises to finish with `earlier` before it delivers `later`. */
 bool post_precedes(const Machine *machine, const Post *earlier, const Post *later);
 /* The newest undelivered post that precedes this one; null if none. */

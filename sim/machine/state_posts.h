@@ -17,6 +17,12 @@ typedef struct Witness {
     Evidence evidence;
 } Witness;
 
+/* A put or signal that a fence keeps behind a post, on another queue of an ordered fabric. */
+typedef struct Follower {
+    Epoch epoch;
+    int32_t queue;
+} Follower;
+
 /*
  * A put, get, signal, bulk copy, send or receive. It outlives its delivery for as long as an access
  * or a request refers to it.
@@ -46,6 +52,7 @@ struct Post {
     View fenced; /* of a bulk copy: the ordinary accesses that it follows */
     LIST(Witness) witnesses;
     LIST(Epoch) fences; /* ct_net_fence calls that it was ordered before */
+    LIST(Follower) followers;
     Waiters waiters;
 
     /* Messages. An unmatched send is kept alive by a count of its own. */

@@ -126,6 +126,15 @@ TEST(a_get_follows_a_put_only_on_an_ordered_queue) {
     CHECK("stale-read", READ_BACK, .ranks = 2);
 }
 
+#define READ_BACK_ON_ANOTHER_QUEUE(between)                                       \
+    "if (rank == 0) { int local = 7; ct_put(data, &local, 4, 1); ct_net_fence();" \
+    "ct_use_queue(1);" between "\nct_get(&local, data, 4, 1); }"
+
+TEST(a_get_follows_what_a_fence_keeps_ahead_of_the_signal_before_it) {
+    CHECK("verified", READ_BACK_ON_ANOTHER_QUEUE(SIGNAL), .ranks = 2, .fabric = CT_ORDERED);
+    CHECK("stale-read", READ_BACK_ON_ANOTHER_QUEUE(""), .ranks = 2, .fabric = CT_ORDERED);
+}
+
 TEST(a_fetching_atomic_follows_puts_as_a_signal_does) {
     CHECK("verified", SENDS(PUT "ct_net_fence(); ct_remote_fetch_add(flag, 1, 1);"), .ranks = 2);
     CHECK("stale-read", SENDS(PUT "ct_remote_fetch_add(flag, 1, 1);"), .ranks = 2);
