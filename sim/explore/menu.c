@@ -54,10 +54,10 @@ static void add_options_of(Menu *menu, StepOptions *options, ActorId actor, cons
     machine_alternatives(menu->machine, actor, &menu->alternatives);
     for (size_t i = 0; i < menu->alternatives.count; i++) {
         const Alternative *alternative = &menu->alternatives.items[i];
-        Option option = {.step = {actor, alternative->choice}};
+        Option option = {.step = {actor, alternative->choice},
+                         .is_natural = alternative->choice == offer->natural_choice};
         if (is_allowed(menu, actor, offer, alternative, &option.priority))
-            add_option(options, option,
-                       alternative->choice == offer->natural_choice ? first : SIZE_MAX);
+            add_option(options, option, option.is_natural ? first : SIZE_MAX);
     }
 }
 

@@ -7,6 +7,7 @@
 typedef struct Option {
     Step step;
     double priority;
+    bool is_natural;
     bool was_put_off; /* because another worker was busy with what follows it */
 } Option;
 

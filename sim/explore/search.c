@@ -15,7 +15,7 @@ typedef struct Branch {
     Key key;
     Tally open_before, open_before_option;
     size_t senders;    /* of a fan-in, whose options each begin a rotation */
-    bool has_moved_on; /* by some option that is more than an idle lap, or for want of one */
+    bool has_moved_on; /* by a natural option that is more than an idle lap, or for want of one */
     bool is_notable;
 } Branch;
 
@@ -203,25 +203,29 @@ static bool may_skip(Search *search, Key key, Mark mark) {
 }
 
 /*
- * An agent that has only gone round a loop could as well have waited, which the other options
- * cover. If they are all like that, the last is followed after all: it may be a deadlock. Steps
- * that were taken at once after the option must stay, or nothing later could race or conflict with
- * them.
+ * An agent whose poll has only taken it round a loop could as well have waited, which the other
+ * options cover. If all the natural ones are like that, the last is followed after all: it may be a
+ * deadlock. An old value that would end the loop does not count, since the loop can miss it. A lap
+ * with further steps must stay, or nothing later could race or conflict with them.
  */
 static bool ends_in_idle_lap(Search *search) {
     if (!search->has_just_branched)
         return false;
     search->has_just_branched = false;
     Branch *branch = top_branch(search);
-    const Schedule *trail = &search->worker.trail;
     Progress now = machine_progress(search->worker.machine);
     bool is_idle = now.idle_laps > branch->progress.idle_laps &&
                    now.effects == branch->progress.effects && !search->worker.execution.has_fault &&
                    !search->menu.guide;
-    is_idle &= trail->count == branch->trail_length + 1;
-    if (is_idle && (branch->has_moved_on || branch->next_option < branch->options.count))
+    is_idle &= search->worker.trail.count == branch->trail_length + 1;
+    if (getenv("NOLAP")) is_idle = false;
+    bool is_natural = branch->options.items[branch->next_option - 1].is_natural;
+    bool is_needed = is_natural && !branch->has_moved_on;
+    for (size_t i = branch->next_option; is_idle && i < branch->options.count; i++)
+        is_needed &= !branch->options.items[i].is_natural;
+    if (is_idle && !is_needed)
         return true;
-    branch->has_moved_on = true;
+    branch->has_moved_on |= is_natural;
     return false;
 }
 

@@ -126,7 +126,7 @@ static bool supersedes(const Word *word, const Read *read, const Read *old, uint
     bool keeps_pattern = old->acquires || old->source == 0 || read->is_part_of_write ||
                          old->source >= word_chain_start(word, read->source);
     return old->epoch.tick > last_shared && read->demand.returns_value &&
-           old->scope == read->scope && old->is_part_of_write <= read->is_part_of_write &&
+           old->scope == read->scope && old->is_part_of_write == read->is_part_of_write &&
            keeps_pattern;
 }
 

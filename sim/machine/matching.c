@@ -136,7 +136,10 @@ uint32_t collect_message(Machine *machine, Post *receive) {
         memcpy(receive->payload, send->payload, size);
     receive->status = status_of(send->agent.rank, send->tag, size);
     receive->target.size = receive->target.size ? size : 0;
-    receive->reply = view_share(&send->view);
+    if (view_is_empty(&receive->reply))
+        receive->reply = view_share(&send->view);
+    else
+        view_join(machine->heap, &receive->reply, &send->view);
     /* The write into the buffer follows both posts, so this view is no longer one agent's. */
     View posted = receive->view;
     receive->view = (View){0};

@@ -157,6 +157,9 @@ static Outcome begin_request(Machine *machine, Agent *agent, int32_t choice) {
     int64_t number = agent->request.value ? agent->request.value : request_reserve(machine, agent);
     RequestSlot *slot = rank_of(machine, agent)->requests.items[number - 1];
     slot->post = post_message(machine, agent, choice);
+    /* Whoever sees it complete knows that the stream has got this far. */
+    if (agent->stream)
+        view_join(machine->heap, &slot->post->reply, &agent->view);
     wake_all(machine, &slot->waiters);
     spin_note_progress(machine, agent->name.rank);
     return (Outcome){.result = number};

@@ -319,6 +319,29 @@ TEST(a_hand_written_spin_loop_is_a_wait) {
     CHECK("error", "\nwhile (!*(volatile int *)flag) {}", .says = "snippet.c:2: error: a volatile");
 }
 
+TEST(a_spin_loop_can_miss_a_value_that_is_overwritten) {
+    CHECK("deadlock",
+          "if (block == 0) for (int i = 1; i >= 0; i--) ct_store(flag, i, CT_RELEASE, CT_GPU);\n"
+          "else while (!ct_load(flag, CT_ACQUIRE, CT_GPU)) {}",
+          .blocks = 2);
+}
+
+TEST(a_load_can_lead_into_a_loop_that_never_ends) {
+    CHECK("deadlock",
+          "if (block == 0) ct_store(flag, 1, CT_RELEASE, CT_GPU);\n"
+          "else if (!ct_load(flag, CT_ACQUIRE, CT_GPU))\n"
+          "  while (!ct_load(&flag[1], CT_ACQUIRE, CT_GPU)) {}",
+          .blocks = 2);
+}
+
+TEST(observing_an_update_does_not_order_the_loads_before_it) {
+    CHECK("overwrite",
+          "if (block == 0) { ct_load(flag, CT_RELAXED, CT_GPU);\n"
+          "  ct_exchange(flag, 1, CT_RELAXED, CT_GPU); }\n"
+          "else { ct_wait(flag, CT_EQ, 1, CT_RELAXED, CT_GPU); flag[0] = 0; }",
+          .blocks = 2);
+}
+
 TEST(outputs_must_not_depend_on_the_schedule) {
     CHECK("nondeterminism",
           "ct_output(\"ticket\", block, ct_fetch_add(flag, 1, CT_RELAXED, CT_GPU));", .blocks = 2,
