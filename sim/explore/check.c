@@ -1,6 +1,7 @@
 #include "sim/explore/check.h"
 
 #include "base/interrupt.h"
+#include "sim/explore/assumptions.h"
 #include "sim/explore/checkpoint.h"
 #include "sim/explore/judge.h"
 #include "sim/explore/local_crew.h"

@@ -218,7 +218,6 @@ static bool ends_in_idle_lap(Search *search) {
                    now.effects == branch->progress.effects && !search->worker.execution.has_fault &&
                    !search->menu.guide;
     is_idle &= search->worker.trail.count == branch->trail_length + 1;
-    if (getenv("NOLAP")) is_idle = false;
     bool is_natural = branch->options.items[branch->next_option - 1].is_natural;
     bool is_needed = is_natural && !branch->has_moved_on;
     for (size_t i = branch->next_option; is_idle && i < branch->options.count; i++)

@@ -1,4 +1,4 @@
-/* The words that go with a verdict: how far a search got, and what a clean result rests on. */
+/* The words that go with a verdict: how far a search got, and what would help it. */
 #ifndef SIM_EXPLORE_VERDICT_H
 #define SIM_EXPLORE_VERDICT_H
 
@@ -16,6 +16,5 @@ void report_cut_short(Report *report, const CheckOptions *options, const SearchR
 void report_asymmetry(Report *report, const Program *program, const FanIn *fan_in);
 void note_use_of_symmetry(Report *report, const Program *program, const CheckOptions *options,
                           const SearchResult *result);
-void report_assumptions(Report *report, const Machine *machine);
 
 #endif

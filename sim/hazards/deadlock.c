@@ -216,13 +216,16 @@ static void tell_missing_partner(const Story *story, const Waiter *root, Hazard 
     }
 }
 
-static const char *cycle_remedy(const Cycle *cycle) {
+static const char *cycle_remedy(const Program *program, const Cycle *cycle) {
     const char *remedy = "break the cycle: let one of them do what the other needs before it waits";
     for (size_t i = 0; i < cycle->count; i++) {
         Operation op = cycle->items[i]->attempt.op;
         if (op == OP_START)
             return "blocks are not evicted: launch the waiting blocks only once those they wait "
                    "for are resident";
+        if (op == OP_OCCUPY && !program->serial_streams)
+            return "a collective or message needs a free multiprocessor: leave it one, or order "
+                   "the streams with an event";
         if (op == OP_OCCUPY)
             return "CUDA may run these streams one after the other: order them with an event, or "
                    "use one stream";
@@ -248,7 +251,7 @@ static void tell_cycle(const Story *story, const Cycle *cycle, Hazard *hazard) {
             "a block never starts: the multiprocessors are full of blocks that wait for it";
     for (size_t i = 0; i < cycle->count; i++)
         VECTOR_PUSH(&hazard->steps, waiting_moment(story, cycle->items[i]));
-    hazard->remedy = cycle_remedy(cycle);
+    hazard->remedy = cycle_remedy(story->findings.program, cycle);
 }
 
 static void tell_cause(Machine *machine, const Story *story, const Waiter *root, Hazard *hazard) {

@@ -197,6 +197,14 @@ TEST(a_collectives_buffers_overlap_only_in_place) {
               "ct_thread first = ct_spawn(work, 0), second = ct_spawn(work, 1); ct_join(first); " \
               "ct_join(second); ct_output(\"result\", 0, *paged);")
 
+TEST(a_host_that_waits_for_an_enqueued_request_follows_its_stream) {
+    CHECK("verified",
+          HOST(PRODUCE(
+              "other") "ct_request_wait(rank ? ct_irecv_enqueue(data, 4, 0, 0, CT_WORLD, other) : "
+                       "ct_isend_enqueue(data, 4, 1, 0, CT_WORLD, other));" HOST_READS),
+          .ranks = 2);
+}
+
 TEST(locks_exclude_and_order) {
     CHECK("verified", THREADS("ct_lock(locks); ++*paged; ct_unlock(locks);"));
     CHECK("overwrite", THREADS("ct_lock(&locks[me]); *paged = 1; ct_unlock(&locks[me]);"));

@@ -71,6 +71,21 @@ static int collect(const Step *step) {
     return kept + *step->mail;
 }
 
+static void look_at(const int *cell) {
+    ct_assert(*cell >= 0, "no cell is negative");
+}
+
+/* Half of them read their cell in each vain lap. The pauses shift where the loop is recognised. */
+static int pop_spin(const Step *step, ct_queue *queue) {
+    for (int i = 0; i < step->value / 2; i++)
+        ct_compute(1);
+    int item = 0;
+    while ((item = (int)ct_try_pop(queue, 0)) == 0)
+        if (step->value % 2)
+            look_at(step->cell);
+    return item;
+}
+
 static int64_t run_thread_call(const Step *step) {
     int count = 0;
     switch (step->opcode) {
@@ -81,9 +96,7 @@ static int64_t run_thread_call(const Step *step) {
     case HOST_TRY_POP:
         return ct_try_pop(queue, 0);
     case HOST_POP_SPIN:
-        while (count == 0)
-            count = (int)ct_try_pop(queue, 0);
-        return count;
+        return pop_spin(step, queue);
     case HOST_GET:
         ct_get(&count, step->cell, sizeof count, 0);
         return count;

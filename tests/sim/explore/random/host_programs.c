@@ -43,8 +43,10 @@ static void write_threads(Random *random) {
                       : opcode == HOST_WRITE
                           ? HOST_READ
                           : PICK(random, opcode, opcode, opcode, HOST_POLL_LOCKED);
+        if (partner == HOST_POP_SPIN && one_in(random, 2))
+            append(script, HOST_WRITE, 0, 0);
         script = any_script(random);
-        append(script, partner, below(random, 2), 0);
+        append(script, partner, below(random, 2), partner == HOST_POP_SPIN ? below(random, 8) : 0);
     }
 }
 
