@@ -3,6 +3,7 @@
 #include "base/memory.h"
 
 #include <stdlib.h>
+#define XXH_INLINE_ALL /* most inputs are a few dozen words, for which the call itself counts */
 #include <xxhash.h>
 
 struct MapSlot {

@@ -76,7 +76,8 @@ def describe(run: Run) -> str:
         return unfinished(run)
     report = json.loads(run.result)
     if report["verdict"] == "verified":
-        return f"verified, {report['states']:,} states"
+        states, steps = report["states"], report["steps"]
+        return f"verified, {states:,} states" if states else f"verified, {steps:,} steps"
     if report["verdict"] != "hazard":
         return "refused" if report["verdict"] == "error" else str(report["verdict"])
     moments = [

@@ -10,6 +10,13 @@ typedef struct Slot {
     size_t first_class;     /* in `classes` */
 } Slot;
 
+/* One for each slot and each count of its epochs. */
+typedef struct Class {
+    bool is_cut; /* a view knows just so many */
+    uint32_t number;
+    Key key;
+} Class;
+
 typedef struct EpochGap {
     size_t position;
     Epoch epoch;
@@ -18,6 +25,7 @@ typedef struct EpochGap {
 /* Views that differ only in their own tick share the work on their clock. */
 typedef struct SharedClock {
     View view;
+    size_t cuts_end;
     Key key;
 } SharedClock;
 
@@ -42,9 +50,8 @@ typedef struct DigestNotes {
     VECTOR(SharedClock) clocks;
     uint32_t recent_clocks[RECENT_VIEWS]; /* by address; an entry may be out of date */
     VECTOR(Bracket) brackets;
-    /* For each slot and each count of its epochs: whether a view ends there, later the class. */
-    VECTOR(uint32_t) classes;
-    VECTOR(uint32_t) rows; /* for each clock and live slot, an index into `classes` */
+    VECTOR(Class) classes;
+    VECTOR(uint32_t) cuts; /* indices into `classes`, clock by clock */
 } Notes;
 
 Digest *digest_create(void) {
@@ -66,7 +73,7 @@ void digest_free(Digest *digest) {
     VECTOR_FREE(&notes->clocks);
     VECTOR_FREE(&notes->brackets);
     VECTOR_FREE(&notes->classes);
-    VECTOR_FREE(&notes->rows);
+    VECTOR_FREE(&notes->cuts);
     VECTOR_FREE(&digest->tape);
     free(notes);
     free(digest);
@@ -83,7 +90,7 @@ void digest_begin(Digest *digest, uint32_t slots) {
     for (size_t i = 0; i < notes->slots.count; i++)
         notes->slots.items[i].ticks.count = 0;
     digest->tape.count = notes->epochs.count = notes->views.count = notes->clocks.count = 0;
-    notes->brackets.count = notes->live_slots.count = notes->classes.count = notes->rows.count = 0;
+    notes->brackets.count = notes->live_slots.count = notes->classes.count = 0;
 }
 
 void digest_bytes(Digest *digest, const void *bytes, size_t size) {
@@ -97,7 +104,7 @@ void digest_bytes(Digest *digest, const void *bytes, size_t size) {
     }
 }
 
-static size_t epochs_up_to(const Slot *slot, uint32_t tick) {
+static inline size_t epochs_up_to(const Slot *slot, uint32_t tick) {
     size_t low = 0;
     for (size_t high = slot->ticks.count; low < high;) {
         size_t middle = (low + high) / 2;
@@ -161,9 +168,13 @@ void digest_end_set(Digest *digest) {
     digest_key(digest, (Key){0});
 }
 
-static uint32_t *class_at(const Notes *notes, Epoch epoch) {
+static inline uint32_t place_of(const Notes *notes, Epoch epoch) {
     const Slot *slot = &notes->slots.items[epoch.slot];
-    return &notes->classes.items[slot->first_class + epochs_up_to(slot, epoch.tick)];
+    return (uint32_t)(slot->first_class + epochs_up_to(slot, epoch.tick));
+}
+
+static Class *class_at(const Notes *notes, Epoch epoch) {
+    return &notes->classes.items[place_of(notes, epoch)];
 }
 
 static bool is_live(const Notes *notes, uint32_t slot) {
@@ -177,64 +188,65 @@ static void list_live_slots(Notes *notes) {
         VECTOR_PUSH(&notes->live_slots, number);
         notes->slots.items[number].first_class = notes->classes.count;
         for (size_t i = 0; i <= notes->slots.items[number].ticks.count; i++)
-            VECTOR_PUSH(&notes->classes, 0);
+            VECTOR_PUSH(&notes->classes, (Class){0});
     }
 }
 
 static void mark_cuts(Notes *notes) {
+    size_t most_cuts = notes->clocks.count * notes->live_slots.count;
+    while (notes->cuts.capacity < most_cuts)
+        notes->cuts.items = vector_grow(notes->cuts.items, &notes->cuts.capacity, sizeof(uint32_t));
+    uint32_t *next_cut = notes->cuts.items;
     for (size_t i = 0; i < notes->clocks.count; i++) {
-        for (size_t k = 0; k < notes->live_slots.count; k++) {
-            uint32_t slot = notes->live_slots.items[k];
-            uint32_t *cut =
-                class_at(notes, (Epoch){slot, view_tick(&notes->clocks.items[i].view, slot)});
-            *cut = true;
-            VECTOR_PUSH(&notes->rows, (uint32_t)(cut - notes->classes.items));
+        const View view = notes->clocks.items[i].view;
+        for (size_t k = 0, count = view.clock ? notes->live_slots.count : 0; k < count; k++) {
+            Epoch known = {notes->live_slots.items[k],
+                           view_tick(&view, notes->live_slots.items[k])};
+            if (known.tick)
+                *next_cut++ = place_of(notes, known);
         }
+        notes->clocks.items[i].cuts_end = (size_t)(next_cut - notes->cuts.items);
     }
+    for (const uint32_t *cut = notes->cuts.items; cut < next_cut; cut++)
+        notes->classes.items[*cut].is_cut = true;
     for (size_t i = 0; i < notes->views.count; i++)
         if (is_live(notes, notes->views.items[i].own.slot))
-            *class_at(notes, notes->views.items[i].own) = true;
+            class_at(notes, notes->views.items[i].own)->is_cut = true;
 }
 
-/* Class 0 is before every epoch. */
+/* Class 0 is before every epoch, and its key adds nothing. */
 static void number_classes(Notes *notes) {
     for (size_t k = 0; k < notes->live_slots.count; k++) {
         const Slot *slot = &notes->slots.items[notes->live_slots.items[k]];
-        uint32_t *classes = &notes->classes.items[slot->first_class];
+        Class *classes = &notes->classes.items[slot->first_class];
         uint32_t next = 1;
-        classes[0] = 0;
         for (size_t i = 1; i <= slot->ticks.count; i++) {
-            bool is_cut = classes[i];
-            classes[i] = next;
-            next += is_cut;
+            classes[i].number = next;
+            classes[i].key = key_of_word((uint64_t)notes->live_slots.items[k] << 32 | next);
+            next += classes[i].is_cut;
         }
     }
-}
-
-static Key key_of_class(uint32_t slot, uint32_t class) {
-    uint64_t word = (uint64_t)slot << 32 | class;
-    return class ? key_of_word(word) : (Key){0};
 }
 
 /* A view's key is a sum over its slots, so it does not matter which of them is its own. */
 static void fill_gaps(Digest *digest) {
     Notes *notes = digest->notes;
-    const uint32_t *row = notes->rows.items;
-    for (size_t i = 0; i < notes->clocks.count; i++)
-        for (size_t k = 0; k < notes->live_slots.count; k++)
-            notes->clocks.items[i].key =
-                key_add(notes->clocks.items[i].key,
-                        key_of_class(notes->live_slots.items[k], notes->classes.items[*row++]));
+    for (size_t i = 0, cut = 0; i < notes->clocks.count; i++) {
+        Key key = {0};
+        for (; cut < notes->clocks.items[i].cuts_end; cut++)
+            key = key_add(key, notes->classes.items[notes->cuts.items[cut]].key);
+        notes->clocks.items[i].key = key;
+    }
     for (size_t i = 0; i < notes->views.count; i++) {
         const ViewGap *gap = &notes->views.items[i];
         Key key = notes->clocks.items[gap->clock].key;
         if (is_live(notes, gap->own.slot))
-            key = key_add(key, key_of_class(gap->own.slot, *class_at(notes, gap->own)));
+            key = key_add(key, class_at(notes, gap->own)->key);
         memcpy(&digest->tape.items[gap->position], &key, sizeof key);
     }
     for (size_t i = 0; i < notes->epochs.count; i++)
         digest->tape.items[notes->epochs.items[i].position] |=
-            *class_at(notes, notes->epochs.items[i].epoch);
+            class_at(notes, notes->epochs.items[i].epoch)->number;
 }
 
 /* Replaces each set on the tape with the sum of its members' hashes. Returns the new length. */

@@ -8,7 +8,8 @@
 #include "sim/machine/shadow.h"
 
 static void walk_place(Digest *digest, Place place) {
-    DIGEST_NUMBERS(digest, place.rank, place.buffer, place.offset, place.size);
+    DIGEST_NUMBERS(digest, (int64_t)((uint64_t)place.rank << 32 | place.buffer),
+                   (int64_t)((uint64_t)place.offset << 32 | place.size));
 }
 
 /* A view whose own epoch is asked about later. */
