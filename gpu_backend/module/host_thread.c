@@ -91,9 +91,9 @@ static bool found_nothing(const CallRecord *call) {
 /* A loop of fruitless polls is slowed down, so that it does not flood the trace. */
 static void finish_call(HostThread *thread, CallRecord *call) {
     const CallRecords *earlier = &thread->records;
-    const CallRecord *last = earlier->count ? VECTOR_LAST(earlier) : NULL;
     thread->was_idle =
-        found_nothing(call) || (last && call_is_idle(call, last->address, last->result));
+        found_nothing(call) || (earlier->count && call_is_idle(call, VECTOR_LAST(earlier)->address,
+                                                               VECTOR_LAST(earlier)->result));
     if (thread->was_idle)
         rest_briefly();
     else

@@ -77,7 +77,9 @@ class Bundle(ScriptTest):
     def test_it_runs_on_its_own_libraries_and_resources(self) -> None:
         top = self.unpack()
         tool = top / "bin" / "crosstalk"
-        for binary in (tool, *top.glob("lib/crosstalk/crosstalk-*.so")):
+        modules = set(top.glob("lib/crosstalk/crosstalk-*.so"))
+        modules.discard(top / "lib/crosstalk/crosstalk-mpi.so")  # it must match the node's mpirun
+        for binary in (tool, *modules):
             for line in self.execute(["ldd", binary]).stdout.splitlines():
                 if "=>" in line and str(top) not in line:
                     self.assertRegex(line, r"^\tlib(c|m|dl|pthread|rt|stdc\+\+|gcc_s|nvrtc)\.so")

@@ -226,7 +226,8 @@ TEST(waiting_for_a_block_orders_only_that_block) {
                                         ON_BLOCK("raise", "other") ON_BLOCK("look", "other")));
 }
 
-#define EMPTY(body) ONE_BLOCK(", .uninitialized = true", PRODUCE_IN("block", "apart") body)
+#define FILLED PRODUCE_IN("block", "apart")
+#define EMPTY(body) ONE_BLOCK(", .uninitialized = true", FILLED body)
 
 TEST(a_recycled_block_is_uninitialized_again) {
     CHECK("uninitialized", EMPTY(AGAIN("apart") CONSUME_IN("block", "apart")));
