@@ -45,7 +45,8 @@ static const Options all_options[] = {
      .dialect = DIALECT_CLANG,
      .before = 16},
 
-    {.words = "-DCT_NATIVE_", .builds = NATIVE_ONLY},
+    /* A thread that is stopped in one of the linker's stubs would be on no line. */
+    {.words = "-DCT_NATIVE_ -fno-plt", .builds = NATIVE_ONLY},
     {.words = "-fsanitize=thread,bounds -fsanitize-coverage=trace-pc "
               "--param tsan-distinguish-volatile=1 --param tsan-instrument-func-entry-exit=0",
      .builds = MODEL_ONLY,

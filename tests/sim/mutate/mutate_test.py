@@ -289,6 +289,8 @@ class Limits(MutateTest):
     def test_a_mutant_whose_process_dies(self) -> None:
         path = self.protocol(COSTLY_WITHOUT_WAIT)
         self.expect("verified", "check", path)  # so that no compiler is among the children
+        # The leak check forks too, and waits for ever if that child is killed.
+        self.environment["ASAN_OPTIONS"] += ":detect_leaks=0"
         with subprocess.Popen(
             [TOOL, "mutate", path, "--json", f"--time-limit={HANG_SECONDS}"],
             env=self.environment,
