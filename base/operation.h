@@ -156,6 +156,10 @@ static inline bool operation_is_collective(Operation op) {
     return op >= OP_BARRIER && op <= OP_REDUCE_SCATTER;
 }
 
+static inline bool operation_is_engine(Operation op) {
+    return op >= OP_READ_SOURCE && op <= OP_DELIVER_SIGNAL;
+}
+
 static inline bool operation_is_wait(Operation op) {
     return op == OP_WAIT || op == OP_WAIT_FETCH;
 }

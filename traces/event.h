@@ -117,7 +117,7 @@ typedef struct EventLog {
 } EventLog;
 
 static inline bool event_is_engine(const Event *event) {
-    return event->op >= OP_READ_SOURCE && event->op <= OP_DELIVER_SIGNAL;
+    return operation_is_engine(event->op);
 }
 
 /* The operation whose fields the event has. */

@@ -11,7 +11,7 @@ typedef struct Follower {
 
 static Key actor_key(const AgentName *agent, Operation op, uint32_t call) {
     Key key = key_of_bytes(agent, sizeof *agent);
-    if (event_is_engine(&(Event){.op = op}))
+    if (operation_is_engine(op))
         key.low += 1 + (uint64_t)call;
     return key;
 }
@@ -28,11 +28,8 @@ static ActorId find_actor(Follower *follower, const Event *event) {
     if (!actor || !machine_offer(follower->machine, (ActorId)*actor, &offer) ||
         !key_equal(actor_key(&offer.agent, offer.op, offer.call), key))
         return 0;
-    machine_alternatives(follower->machine, (ActorId)*actor, &follower->alternatives);
-    for (size_t i = 0; i < follower->alternatives.count; i++)
-        if (follower->alternatives.items[i].choice == event->choice)
-            return (ActorId)*actor;
-    return 0;
+    Step step = {(ActorId)*actor, event->choice};
+    return has_alternative(follower->machine, step, &follower->alternatives) ? step.actor : 0;
 }
 
 bool is_same_request(const Event *left, const Event *right) {

@@ -76,20 +76,16 @@ static uint64_t combine(uint64_t hash, int64_t value) {
     return mix_bits(hash + 1) + (uint64_t)value;
 }
 
-static bool is_engine_step(const Offer *offer) {
-    return offer->op >= OP_READ_SOURCE && offer->op <= OP_DELIVER_SIGNAL;
-}
-
 static uint64_t role_of(const Offer *offer) {
     const AgentName *name = &offer->agent;
-    uint64_t role = combine(name->kind, is_engine_step(offer) ? 1 + offer->engine : 0);
+    uint64_t role = combine(name->kind, operation_is_engine(offer->op) ? 1 + offer->engine : 0);
     role = combine(role, name->kind == AGENT_HOST ? name->launch : name->stream);
     return combine(role, name->block * ((int64_t)1 << 32) + name->warp);
 }
 
 static uint64_t identity_of(const Offer *offer) {
     uint64_t agent = combine(combine(role_of(offer), offer->agent.rank), offer->agent.launch);
-    return mix_bits(combine(agent, is_engine_step(offer) ? offer->post : 0)) | 1;
+    return mix_bits(combine(agent, operation_is_engine(offer->op) ? offer->post : 0)) | 1;
 }
 
 /* The group decides the high half, and chance the order within the group. */

@@ -35,13 +35,8 @@ void worker_restart(Worker *worker, const Observer *observer) {
 
 static bool is_offered(Machine *machine, Step step, Alternatives *alternatives) {
     Offer offer;
-    if (!machine_offer(machine, step.actor, &offer))
-        return false;
-    machine_alternatives(machine, step.actor, alternatives);
-    for (size_t i = 0; i < alternatives->count; i++)
-        if (alternatives->items[i].choice == step.choice)
-            return true;
-    return false;
+    return machine_offer(machine, step.actor, &offer) &&
+           has_alternative(machine, step, alternatives);
 }
 
 /* For an execution that another process has found. */
@@ -182,7 +177,7 @@ static bool do_chores(Worker *worker) {
 bool worker_take(Worker *worker, Step step) {
     take_step(worker->machine, &worker->trail, step);
     worker->open.steps++;
-    uint64_t steps = worker->execution.steps = ++worker->worked.steps;
+    uint64_t steps = ++worker->worked.steps;
     if (worker->plan->limits.steps && steps > worker->plan->limits.steps)
         return worker_stop(worker, SEARCH_OUT_OF_STEPS);
     return ++worker->steps_since_chores < STEPS_BETWEEN_CHORES || do_chores(worker);

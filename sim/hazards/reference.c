@@ -39,3 +39,11 @@ bool has_possible_step(Machine *machine) {
             return true;
     return false;
 }
+
+bool has_alternative(Machine *machine, Step step, Alternatives *scratch) {
+    machine_alternatives(machine, step.actor, scratch);
+    for (size_t i = 0; i < scratch->count; i++)
+        if (scratch->items[i].choice == step.choice)
+            return true;
+    return false;
+}

@@ -4,8 +4,8 @@
 
 #include "sim/machine/machine.h"
 
-/* Takes the step and appends it to the trail. */
 void schedule_copy(Schedule *copy, const Schedule *schedule);
+/* Takes the step and appends it to the trail. */
 void take_step(Machine *machine, Schedule *trail, Step step);
 /* The same for the actor's natural choice. False if the actor has no step. */
 bool take_natural_step(Machine *machine, Schedule *trail, ActorId actor);
@@ -15,5 +15,7 @@ void requeue_all(Machine *machine);
 void run_reference(Machine *machine, Schedule *trail);
 
 bool has_possible_step(Machine *machine);
+/* Whether the actor, which has a step, may take it with that choice. */
+bool has_alternative(Machine *machine, Step step, Alternatives *scratch);
 
 #endif

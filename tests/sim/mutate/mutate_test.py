@@ -286,17 +286,20 @@ class Limits(MutateTest):
             self.report("mutate", path, "--time-limit=1"), "the time ran out"
         )
 
-    def test_a_mutant_whose_process_dies(self) -> None:
+    def start_costly_mutate(self) -> "subprocess.Popen[str]":
         path = self.protocol(COSTLY_WITHOUT_WAIT)
         self.expect("verified", "check", path)  # so that no compiler is among the children
-        # The leak check forks too, and waits for ever if that child is killed.
-        self.environment["ASAN_OPTIONS"] += ":detect_leaks=0"
-        with subprocess.Popen(
+        return subprocess.Popen(
             [TOOL, "mutate", path, "--json", f"--time-limit={HANG_SECONDS}"],
             env=self.environment,
             stdout=subprocess.PIPE,
             text=True,
-        ) as tool:
+        )
+
+    def test_a_mutant_whose_process_dies(self) -> None:
+        # The leak check forks too, and waits for ever if that child is killed.
+        self.environment["ASAN_OPTIONS"] += ":detect_leaks=0"
+        with self.start_costly_mutate() as tool:
             while tool.poll() is None:
                 kill_forks_of(tool.pid)
                 time.sleep(0.05)
@@ -304,14 +307,7 @@ class Limits(MutateTest):
         self.assert_wait_is_undecided(self.parse(Result(tool.returncode, output, "")), "died")
 
     def test_an_interrupt_leaves_the_rest_undecided(self) -> None:
-        path = self.protocol(COSTLY_WITHOUT_WAIT)
-        self.expect("verified", "check", path)
-        with subprocess.Popen(
-            [TOOL, "mutate", path, "--json", f"--time-limit={HANG_SECONDS}"],
-            env=self.environment,
-            stdout=subprocess.PIPE,
-            text=True,
-        ) as tool:
+        with self.start_costly_mutate() as tool:
             while tool.poll() is None and not forks_of(tool.pid):
                 time.sleep(0.05)
             tool.send_signal(signal.SIGINT)
