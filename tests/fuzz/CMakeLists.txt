@@ -1,6 +1,8 @@
 option(CROSSTALK_FUZZ "Link the fuzz targets with libFuzzer; scripts/fuzz sets it" OFF)
 
 crosstalk_library(fuzz_targets tests/fuzz USES cli)
+set(xml_scanner ${PROJECT_SOURCE_DIR}/sim/timing/simgrid_text.cpp)
+target_sources(fuzz_targets PRIVATE inert_xml.cpp ${xml_scanner})
 
 if(CROSSTALK_FUZZ)
   crosstalk_executable(fuzzer SOURCES libfuzzer/entry.c libfuzzer/mutator.c USES fuzz_targets
@@ -8,6 +10,10 @@ if(CROSSTALK_FUZZ)
   # Instrumented, its mention of the counters would hide them from libFuzzer.
   set_source_files_properties(libfuzzer/entry.c libfuzzer/mutator.c PROPERTIES
     COMPILE_OPTIONS -fno-sanitize=fuzzer-no-link)
+  set_source_files_properties(${xml_scanner} PROPERTIES
+    COMPILE_OPTIONS "-O1;-gline-tables-only;-fsanitize=fuzzer-no-link")
+  set_property(SOURCE ${PROJECT_SOURCE_DIR}/base/vector.c TARGET_DIRECTORY base APPEND
+    PROPERTY COMPILE_DEFINITIONS CROSSTALK_FUZZ)
   # SimGrid's module needs the C++ part of the runtimes.
   set_target_properties(fuzzer PROPERTIES LINKER_LANGUAGE CXX)
   # Clang's static runtimes define two of the machine's hooks too. Protocols need the first of ours.

@@ -3,7 +3,7 @@
 #include "base/units.h"
 #include "program/settings.h"
 #include "sim/serving/settings.h"
-#include "sim/timing/platform.h"
+#include "sim/timing/topology.h"
 #include "tests/fuzz/targets.h"
 
 static void read_quantities(Case *input, const char *word) {
@@ -16,8 +16,24 @@ static void read_quantities(Case *input, const char *word) {
     error_free(&error);
 }
 
+/* On a platform that has every kind of link. */
+static void read_link_names(Case *input, const WhatIf *what_if) {
+    enum { RANKS = 512 };
+    static Platform *platform;
+    Error error = {0};
+    if (!platform)
+        platform = platform_load("dgx-h100", &error);
+    if (!case_take_error(input, platform, &error))
+        case_abort(input, "a preset is a platform");
+    Topology topology;
+    case_take_error(input, topology_open(&topology, platform, what_if, RANKS, &error), &error);
+    topology_close(&topology);
+}
+
 static void read_what_if(Case *input, const WhatIf *what_if) {
     what_if_describe(what_if, &input->said);
+    if (what_if->links.count)
+        read_link_names(input, what_if);
     if (!what_if->settings.count)
         return;
     Error error = {0};

@@ -18,6 +18,7 @@ const FuzzTarget fuzz_targets[] = {
     {"requests", fuzz_job_files},
     {"simgrid", fuzz_job_files},
     {"trace", fuzz_protocol_trace},
+    {"xml", fuzz_xml},
     {"yaml", fuzz_yaml},
     {NULL, NULL},
 };

@@ -13,6 +13,7 @@ typedef struct FuzzTarget {
 extern const FuzzTarget fuzz_targets[];
 
 RunCase fuzz_arguments, fuzz_calibration, fuzz_checkpoint, fuzz_compiler_output, fuzz_containers,
-    fuzz_job_files, fuzz_names, fuzz_nsight, fuzz_protocol_trace, fuzz_recording, fuzz_yaml;
+    fuzz_job_files, fuzz_names, fuzz_nsight, fuzz_protocol_trace, fuzz_recording, fuzz_xml,
+    fuzz_yaml;
 
 #endif

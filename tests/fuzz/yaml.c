@@ -5,6 +5,7 @@
 #include "cli/scenario.h"
 #include "course/lesson.h"
 #include "sim/timing/platform.h"
+#include "tests/fuzz/scenario_folder.h"
 #include "tests/fuzz/targets.h"
 
 static void read_scenario(Case *input, const char *path) {
@@ -54,6 +55,8 @@ static void read_lesson(Case *input) {
 
 void fuzz_yaml(Case *input) {
     case_unpack(input, "scenario.yaml");
+    if (input->is_thorough)
+        search_working_folder();
     const char *name = input->files.items[0];
     if (strcmp(name, LESSON_RULES) == 0)
         read_lesson(input);
