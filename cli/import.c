@@ -32,7 +32,7 @@ const Command import_command = {
     .takes_many = true,
     .summary = "convert a job's traces to one native file",
     .description =
-        "A TRACE is a file, a folder or a tar archive, compressed or not. It is known by content:\n"
+        "A TRACE is a file, a folder or an archive, compressed or not. It is known by content:\n"
         "  PyTorch profiler (Kineto) JSON, with execution traces if there are any\n"
         "  PyTorch flight recorder dumps, as JSON or pickle\n"
         "  NCCL and RCCL debug logs\n"

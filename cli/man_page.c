@@ -44,7 +44,7 @@ static void put_item(const char *term, const char *meaning) {
     put_line(NULL, meaning);
 }
 
-/* An indented line is a term, two spaces and its meaning. Other lines are prose. */
+/* An indented line is an item: alone, or a term, two spaces and its meaning. The rest is prose. */
 static void put_description(const char *text, Pool *pool) {
     for (bool starts_paragraph = true; *text;) {
         size_t length = strcspn(text, "\n");
@@ -53,9 +53,11 @@ static void put_description(const char *text, Pool *pool) {
         const char *gap = indent ? strstr(line, "  ") : NULL;
         if (gap)
             put_item(pool_format(pool, "%.*s", (int)(gap - line), line), gap + strspn(gap, " "));
+        else if (indent)
+            put_line(".IP \\(bu 2", line);
         else if (*line)
             put_line(starts_paragraph ? ".PP" : NULL, line);
-        starts_paragraph = gap || !*line;
+        starts_paragraph = indent || !*line;
         text += length + (text[length] == '\n');
     }
 }

@@ -158,6 +158,8 @@ class ManPage(TablesTest):
         result = self.execute(["groff", "-man", "-ww", "-Tascii", "-P-cbu", page])
         self.assertEqual((result.code, result.stderr), (0, ""))
         self.assertIn("crosstalk check finish-counter -p variant=early-notify\n", result.stdout)
+        self.assertRegex(result.stdout, r"(?m)^ +\S+ +NCCL and RCCL debug logs$")
+        self.assertRegex(result.stdout, r"(?m)^ +check, replay, sim and view read these")
 
 
 if __name__ == "__main__":
