@@ -20,3 +20,14 @@ bool lines_next(LineReader *reader, uint64_t most_bytes, Line *line, Error *erro
     } while (line->bytes && line->length == 0);
     return true;
 }
+
+bool lines_finish(LineReader *reader, uint64_t most_bytes, Error *error) {
+    Line line;
+    if (!lines_next(reader, most_bytes, &line, error))
+        return false;
+    if (!line.bytes)
+        return true;
+    error_set(error, "the file goes on after its end line");
+    error_remedy(error, "keep one trace to a file");
+    return error_locate(error, input_name(reader->input), line.number, 0);
+}

@@ -11,5 +11,7 @@ typedef struct LineReader {
 
 /* Fails once more than `most_bytes` have come out of the file in all. */
 bool lines_next(LineReader *reader, uint64_t most_bytes, Line *line, Error *error);
+/* After the end line: fails unless nothing follows it. */
+bool lines_finish(LineReader *reader, uint64_t most_bytes, Error *error);
 
 #endif

@@ -68,13 +68,8 @@ static bool read_end(Reader *reader) {
     if (count != (int64_t)reader->trace->log.events.count)
         fields_fail(fields, value, "the end line counts %" PRId64 " events, but %zu come before it",
                     count, reader->trace->log.events.count);
-    if (fields->failed || !next_line(reader))
-        return false;
-    if (!reader->line.bytes)
-        return true;
-    error_set(reader->error, "the file goes on after its end line");
-    error_remedy(reader->error, "keep one trace to a file");
-    return error_locate(reader->error, reader->trace->path, reader->line.number, 0);
+    return !fields->failed &&
+           lines_finish(&reader->lines, most_bytes(&reader->trace->log), reader->error);
 }
 
 static bool read_events(Reader *reader) {

@@ -5,6 +5,8 @@
 #include "traces/import/kernel_names.h"
 #include "traces/import/kernel_signature.h"
 #include "traces/import/library_code.h"
+#include "traces/import/rank_names.h"
+#include "traces/import/vocabulary.h"
 
 static void read_as_kernel(Case *input, const char *name) {
     KernelSignature signature = kernel_signature_of(name);
@@ -18,6 +20,8 @@ static void read_as_kernel(Case *input, const char *name) {
 static void read_as_function(const char *name) {
     (void)cuda_call_meaning(name);
     (void)cuda_call_matters(name);
+    (void)communication_kind_of(name);
+    (void)element_type_named(name);
     (void)is_library_function(name);
     (void)is_twin_of(name, name + strlen(name) / 2);
     (void)is_twin_of(name + strlen(name) / 2, name);
@@ -27,6 +31,7 @@ static void read_as_file(Case *input, const char *name) {
     (void)is_library_file(name);
     (void)is_python_library(name);
     (void)is_named_like_trace(name, false);
+    (void)rank_in_path(name);
     (void)key_of_copies(name);
     (void)key_of_siblings(name);
     if ((size_t)stem_length(name) > strlen(name))

@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "traces/import/chakra_graph.h"
-#include "traces/import/vocabulary.h"
+#include "traces/import/rank_names.h"
 
 typedef struct Reader {
     Capture *capture;

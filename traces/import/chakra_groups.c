@@ -1,7 +1,7 @@
 #include "traces/import/chakra_groups.h"
 
 #include "traces/import/json_stream.h"
-#include "traces/import/vocabulary.h"
+#include "traces/import/rank_names.h"
 
 int32_t chakra_group_named(ChakraGroups *groups, const char *name) {
     bool is_new = false;
@@ -32,7 +32,7 @@ int32_t chakra_group_of_all(ChakraGroups *groups) {
     return index;
 }
 
-static void read_ranks(JsonStream *json, RankList *ranks) {
+static void read_ranks(JsonStream *json, ListedRanks *ranks) {
     int64_t rank = 0;
     if (!json_stream_enter_array(json))
         return;
@@ -46,7 +46,7 @@ static void read_ranks(JsonStream *json, RankList *ranks) {
 /* PyTorch lists no ranks for a group of all. `budget` bounds the members that are only implied. */
 static void read_group(ChakraGroups *groups, JsonStream *json, int64_t *budget) {
     const char *name = NULL;
-    RankList ranks = {0};
+    ListedRanks ranks = {0};
     int64_t size = 0;
     bool has_list = false;
     Bytes text;

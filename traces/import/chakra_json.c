@@ -47,13 +47,6 @@ static Bytes bytes_in(const Text *text) {
     return (Bytes){text_string(text), text->length};
 }
 
-static void read_text(JsonStream *json, Text *text) {
-    Bytes bytes;
-    text_clear(text);
-    if (json_stream_text(json, &bytes))
-        text_append_bytes(text, bytes.bytes, bytes.length);
-}
-
 static void read_attribute(NodeReader *reader) {
     bool is_bool = false;
     text_clear(&reader->name);
@@ -63,9 +56,9 @@ static void read_attribute(NodeReader *reader) {
     for (Bytes key; json_stream_next_key(reader->json, &key);) {
         is_bool |= !strncmp(key.bytes, "bool", strlen("bool"));
         if (BYTES_ARE(key, "name"))
-            read_text(reader->json, &reader->name);
+            json_stream_copy_text(reader->json, &reader->name);
         else if (strstr(key.bytes, "Val") || strstr(key.bytes, "_val"))
-            read_text(reader->json, &reader->value);
+            json_stream_copy_text(reader->json, &reader->value);
         else
             json_stream_skip(reader->json);
     }
@@ -96,7 +89,7 @@ static void read_inputs(NodeReader *reader) {
         return;
     for (Bytes key; json_stream_next_key(reader->json, &key);)
         if (BYTES_ARE(key, "values"))
-            read_text(reader->json, &reader->inputs);
+            json_stream_copy_text(reader->json, &reader->inputs);
         else
             json_stream_skip(reader->json);
 }
@@ -108,7 +101,7 @@ static void read_member(NodeReader *reader, Bytes key) {
     if (BYTES_ARE(key, "id")) {
         read_unsigned(json, &node->id);
     } else if (BYTES_ARE(key, "name")) {
-        read_text(json, &reader->name);
+        json_stream_copy_text(json, &reader->name);
         node->name = workload_intern(reader->graph->workload, text_string(&reader->name),
                                      reader->name.length);
     } else if (BYTES_ARE(key, "type")) {

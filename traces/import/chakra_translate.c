@@ -122,9 +122,8 @@ static int32_t lane_numbered(const Translator *translator, LaneKind kind, int64_
 }
 
 static Activity activity_of_node(const Translator *translator, const ChakraNode *node) {
-    Activity activity =
-        activity_of(activity_kind_of(translator, node), translator->graph->rank,
-                    workload_intern(translator->workload, node->name, strlen(node->name)));
+    Activity activity = activity_of(activity_kind_of(translator, node), translator->graph->rank,
+                                    workload_intern_string(translator->workload, node->name));
     activity.file = translator->graph->file;
     activity.line = node->line;
     activity.completion = translator->graph->is_converted ? COMPLETION_DONE : COMPLETION_ISSUED;

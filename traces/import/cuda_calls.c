@@ -185,8 +185,7 @@ static void add_ordering(Translation *translation, size_t index) {
         return;
     Workload *workload = translation->workload;
     ActivityKind kind = (ActivityKind)joined->meaning.kind;
-    const char *name =
-        call->thread < 0 ? workload_intern(workload, call->name, strlen(call->name)) : call->name;
+    const char *name = call->thread < 0 ? workload_intern_string(workload, call->name) : call->name;
     Activity activity = activity_from(translation, kind, name, call);
     bool needs_stream = kind == ACTIVITY_RECORD || kind == ACTIVITY_WAIT ||
                         kind == ACTIVITY_SYNC_STREAM ||

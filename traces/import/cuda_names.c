@@ -64,8 +64,3 @@ bool cuda_call_matters(const char *name) {
             return false;
     return true;
 }
-
-ActivityKind cuda_call_ordering(const char *name) {
-    CudaMeaning meaning = cuda_call_meaning(name);
-    return meaning.role == ROLE_ORDER ? (ActivityKind)meaning.kind : ACTIVITY_KIND_COUNT;
-}

@@ -23,7 +23,5 @@ typedef struct CudaMeaning {
 CudaMeaning cuda_call_meaning(const char *name);
 /* Whether a call of this name can order or launch anything. An unknown one can. */
 bool cuda_call_matters(const char *name);
-/* The activity that a call of this name becomes if it only orders; else ACTIVITY_KIND_COUNT. */
-ActivityKind cuda_call_ordering(const char *name);
 
 #endif

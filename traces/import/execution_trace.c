@@ -3,6 +3,7 @@
 #include "base/sort.h"
 #include "traces/import/execution_trace_node.h"
 #include "traces/import/kineto_event.h"
+#include "traces/import/rank_names.h"
 
 typedef struct Reader {
     JsonStream *json;
@@ -124,16 +125,13 @@ static void read_node(Reader *reader) {
     VECTOR_PUSH(&trace->nodes, node);
 }
 
-static CommunicationKind kind_of(const TorchCollective *collective) {
-    return collective->name ? communication_kind_of(collective->name) : COMMUNICATION_OTHER;
-}
-
 /* A collective without a root gives the caller's rank in its group. */
 static int32_t rank_shown_by(const TorchCollective *collective) {
     const TorchGroup *group = &collective->group;
-    if (kind_of(collective) > COMMUNICATION_ALL_TO_ALL || collective->local_rank < 0 ||
-        collective->local_rank >= MOST_RANKS || group->first_rank < 0 ||
-        group->first_rank >= MOST_RANKS || group->stride < 1 || group->stride >= MOST_RANKS)
+    if (torch_collective_kind(collective) > COMMUNICATION_ALL_TO_ALL ||
+        collective->local_rank < 0 || collective->local_rank >= MOST_RANKS ||
+        group->first_rank < 0 || group->first_rank >= MOST_RANKS || group->stride < 1 ||
+        group->stride >= MOST_RANKS)
         return UNKNOWN;
     int64_t rank = group->first_rank + group->stride * collective->local_rank;
     return rank < MOST_RANKS ? (int32_t)rank : UNKNOWN;
@@ -177,7 +175,8 @@ static void keep_collectives(Reader *reader) {
     bool has_messages = false;
     name_groups_by_address(reader);
     for (size_t i = 0; i < reader->records.count; i++)
-        has_messages |= communication_is_message(kind_of(&reader->records.items[i].collective));
+        has_messages |=
+            communication_is_message(torch_collective_kind(&reader->records.items[i].collective));
     for (size_t i = 0; i < reader->records.count; i++) {
         CommsRecord *record = &reader->records.items[i];
         if (has_messages && record->counts_messages)

@@ -93,9 +93,9 @@ static void add_collectives(const ExecutionTrace *trace, TorchGroups *groups) {
         int32_t parent = execution_trace_find(trace, node->parent);
         /* A barrier's record holds that of the all-reduce which it runs as. */
         is_covered[i] = parent != NONE && is_covered[parent];
-        const char *name =
-            node->collective == NONE ? NULL : trace->collectives.items[node->collective].name;
-        CommunicationKind kind = name ? communication_kind_of(name) : COMMUNICATION_OTHER;
+        if (node->collective == NONE)
+            continue;
+        CommunicationKind kind = torch_collective_kind(&trace->collectives.items[node->collective]);
         if (kind != COMMUNICATION_OTHER && !is_covered[i]) {
             is_covered[i] = true;
             add_collective(trace, node, kind, groups);

@@ -127,7 +127,7 @@ void execution_trace_add_buffers(const ExecutionTrace *trace, const TraceNode *n
     CommunicationKind kind = part->kind;
     /* A root is known only to the ranks that are not it. */
     bool is_leaf = part->peer >= 0;
-    bool has_root = kind >= COMMUNICATION_BROADCAST && kind <= COMMUNICATION_SCATTER;
+    bool has_root = communication_has_root(kind);
     bool reads = kind != COMMUNICATION_RECEIVE && !(is_leaf && kind == COMMUNICATION_BROADCAST);
     bool writes = kind != COMMUNICATION_SEND && !(is_leaf && kind == COMMUNICATION_REDUCE);
     /* Lists of tensors may pass through a flat copy. */

@@ -90,10 +90,6 @@ static Communication message_of(const Workload *workload, const FlightEntry *ent
     return part;
 }
 
-static bool has_root(CommunicationKind kind) {
-    return kind >= COMMUNICATION_BROADCAST && kind <= COMMUNICATION_SCATTER;
-}
-
 static Communication collective_of(const FlightEntry *entry) {
     Communication part = communication_of(entry->kind, 0);
     Tensors inputs = entry->inputs, outputs = entry->outputs;
@@ -103,7 +99,7 @@ static Communication collective_of(const FlightEntry *entry) {
         inputs = entry->outputs;
         outputs = entry->inputs;
     }
-    part.peer = has_root(part.kind) ? UNKNOWN : NONE;
+    part.peer = communication_has_root(part.kind) ? UNKNOWN : NONE;
     part.input_bytes = inputs.bytes;
     part.output_bytes = outputs.bytes;
     part.type = inputs.bytes > 0 || !outputs.type ? inputs.type : outputs.type;
@@ -131,7 +127,7 @@ static Communication merge_collectives(const Call *call) {
         sum.is_uneven |= part.is_uneven;
     }
     /* An all-gather of unequal shapes is a batch of broadcasts; a reduce-scatter, of reduces. */
-    if (strstr(call->first->name, "_oop") && has_root(sum.kind)) {
+    if (strstr(call->first->name, "_oop") && communication_has_root(sum.kind)) {
         bool gathers = sum.kind == COMMUNICATION_BROADCAST;
         sum.kind = gathers ? COMMUNICATION_ALL_GATHER : COMMUNICATION_REDUCE_SCATTER;
         *(gathers ? &sum.input_bytes : &sum.output_bytes) = UNKNOWN;

@@ -1,6 +1,8 @@
 /* From one dump's plain data to its entries, groups and counters. */
 #include "traces/import/flight_dump.h"
 
+#include "traces/import/rank_names.h"
+
 #include <math.h>
 #include <stdio.h>
 
@@ -244,7 +246,7 @@ static Key membership_key(const int32_t *members, int32_t rank) {
 }
 
 /* Every dump lists the whole job, so each distinct list is kept once. */
-static bool keep_members(FlightJob *job, const RankList *ranks, GroupListing *listing) {
+static bool keep_members(FlightJob *job, const ListedRanks *ranks, GroupListing *listing) {
     size_t size = ranks->count * sizeof *ranks->items;
     if (!size)
         return true;
@@ -266,7 +268,7 @@ static bool keep_members(FlightJob *job, const RankList *ranks, GroupListing *li
 
 static bool read_members(DumpReader *reader, ValueId id, GroupListing *listing) {
     ValueTree *tree = reader->tree;
-    RankList ranks = {0};
+    ListedRanks ranks = {0};
     const char *printed = value_string(tree, id);
     bool is_good = !printed || rank_list_parse(printed, &ranks);
     for (size_t i = 0; is_good && i < value_count(tree, id, VALUE_LIST); i++) {

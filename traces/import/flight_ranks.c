@@ -1,10 +1,11 @@
 /* Whose dump a file is. It does not say so itself. */
 #include "traces/import/flight_dump.h"
+#include "traces/import/rank_names.h"
 
 static const char naming_remedy[] = "put the global rank in the name, as in flight.rank3.pickle";
 
 /* The ranks that are in all of the dump's groups. False if no group lists any. */
-static bool find_common_members(const FlightJob *job, const FlightDump *dump, RankList *common) {
+static bool find_common_members(const FlightJob *job, const FlightDump *dump, ListedRanks *common) {
     bool is_first = true;
     for (size_t i = 0; i < dump->listings.count; i++) {
         const GroupListing *listing = &dump->listings.items[i];
@@ -24,7 +25,7 @@ static bool find_common_members(const FlightJob *job, const FlightDump *dump, Ra
 
 /* The only one, or UNKNOWN. */
 static int32_t common_member(const FlightJob *job, const FlightDump *dump) {
-    RankList common = {0};
+    ListedRanks common = {0};
     find_common_members(job, dump, &common);
     int32_t rank = common.count == 1 ? common.items[0] : UNKNOWN;
     VECTOR_FREE(&common);
@@ -82,7 +83,7 @@ static Key key_of_place(const FlightDump *dump, int32_t rank) {
 /* The lowest that is in all of the dump's groups, or UNKNOWN. Ranks below `*next` are taken. */
 static int32_t free_rank(const FlightJob *job, const FlightDump *dump, const Map *taken,
                          int32_t *next) {
-    RankList common = {0};
+    ListedRanks common = {0};
     int32_t rank = UNKNOWN;
     if (!find_common_members(job, dump, &common)) {
         while (map_find(taken, key_of_place(dump, *next)))

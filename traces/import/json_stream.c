@@ -425,13 +425,11 @@ bool json_stream_text(JsonStream *json, Bytes *text) {
                                                : json_stream_string(json, text);
 }
 
-bool json_stream_bool(JsonStream *json, bool *value) {
-    Bytes text;
-    if (!json_stream_text(json, &text) ||
-        (strcasecmp(text.bytes, "true") != 0 && strcasecmp(text.bytes, "false") != 0))
-        return false;
-    *value = !strcasecmp(text.bytes, "true");
-    return true;
+void json_stream_copy_text(JsonStream *json, Text *text) {
+    Bytes bytes;
+    text_clear(text);
+    if (json_stream_text(json, &bytes))
+        text_append_bytes(text, bytes.bytes, bytes.length);
 }
 
 bool json_stream_integer(JsonStream *json, int64_t *value) {

@@ -65,7 +65,8 @@ bool json_stream_enter_array(JsonStream *json);
 bool json_stream_string(JsonStream *json, Bytes *string);
 /* A string, or a word as it is spelt. */
 bool json_stream_text(JsonStream *json, Bytes *text);
-bool json_stream_bool(JsonStream *json, bool *value);
+/* The same, into `text`, which is left empty otherwise. */
+void json_stream_copy_text(JsonStream *json, Text *text);
 /* The next three also take a number in quotes, and fail on one out of range. */
 /* A whole number, also when spelt 134.0 or 1e3. */
 bool json_stream_integer(JsonStream *json, int64_t *value);

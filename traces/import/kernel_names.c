@@ -64,3 +64,21 @@ KernelRole kernel_role(const char *name) {
     text_free(&function);
     return role;
 }
+
+KernelRole kernel_role_cached(Map *known, const char *name) {
+    bool is_new = false;
+    uint64_t *packed = map_insert(known, key_of_word((uintptr_t)name), &is_new);
+    if (is_new) {
+        KernelRole role = kernel_role(name);
+        *packed = (uint64_t)role.origin << 32 | role.kind;
+    }
+    return (KernelRole){(KernelOrigin)(*packed >> 32), (CommunicationKind)(uint32_t)*packed};
+}
+
+Communication kernel_communication(CommunicationKind kind, uint32_t activity) {
+    Communication part = communication_of(kind, activity);
+    if (communication_synchronises(kind))
+        part.peer = NONE;
+    part.is_uneven = kind == COMMUNICATION_ALL_TO_ALL || kind == COMMUNICATION_EXCHANGE;
+    return part;
+}

@@ -12,5 +12,10 @@ typedef struct KernelRole {
 } KernelRole;
 
 KernelRole kernel_role(const char *name);
+/* The same for an interned name, worked out once. `known` starts empty, and the caller frees it. */
+KernelRole kernel_role_cached(Map *known, const char *name);
+
+/* The part of a kernel of which only this kind is known. */
+Communication kernel_communication(CommunicationKind kind, uint32_t activity);
 
 #endif

@@ -184,13 +184,6 @@ static void read_arguments(JsonStream *json, Workload *workload, KinetoEvent *ev
     }
 }
 
-static void read_text(JsonStream *json, Text *text) {
-    Bytes bytes;
-    text_clear(text);
-    if (json_stream_text(json, &bytes))
-        text_append_bytes(text, bytes.bytes, bytes.length);
-}
-
 static void reset(KinetoEvent *event) {
     event->category = KINETO_IGNORED;
     event->is_opening = false;
@@ -240,9 +233,9 @@ bool kineto_event_read(JsonStream *json, Workload *workload, KinetoEvent *event)
                 json_stream_string(json, &text) ? category_named(text) : KINETO_IGNORED;
             is_ignored = event->category == KINETO_IGNORED;
         } else if (BYTES_ARE(key, "name")) {
-            read_text(json, &event->name);
+            json_stream_copy_text(json, &event->name);
         } else if (BYTES_ARE(key, "pid") || BYTES_ARE(key, "tid")) {
-            read_text(json, *key.bytes == 'p' ? &event->process : &event->thread);
+            json_stream_copy_text(json, *key.bytes == 'p' ? &event->process : &event->thread);
         } else if (BYTES_ARE(key, "ts") || BYTES_ARE(key, "dur")) {
             json_stream_fixed(json, MICROSECOND_DECIMALS,
                               *key.bytes == 't' ? &start_ns : &duration_ns);

@@ -1,6 +1,7 @@
 #include "traces/import/kineto_ranks.h"
 
 #include "base/sort.h"
+#include "traces/import/rank_names.h"
 
 typedef struct Unranked {
     Profile *profile;

@@ -24,14 +24,7 @@ typedef struct Annotator {
 static KernelRole role_of(Annotator *annotator, const Activity *activity) {
     if (activity->kind != ACTIVITY_KERNEL)
         return (KernelRole){KERNEL_COMPUTES, COMMUNICATION_OTHER};
-    bool is_new = false;
-    uint64_t *packed =
-        map_insert(&annotator->roles, key_of_word((uintptr_t)activity->name), &is_new);
-    if (is_new) {
-        KernelRole role = kernel_role(activity->name);
-        *packed = (uint64_t)role.origin << 32 | role.kind;
-    }
-    return (KernelRole){(KernelOrigin)(*packed >> 32), (CommunicationKind)(uint32_t)*packed};
+    return kernel_role_cached(&annotator->roles, activity->name);
 }
 
 static const Operator *operator_at(const Annotator *annotator, int32_t index) {
@@ -40,10 +33,6 @@ static const Operator *operator_at(const Annotator *annotator, int32_t index) {
 
 static JoinedNode node_of(const Annotator *annotator, int32_t index) {
     return annotator->joined && index != NONE ? annotator->joined[index] : (JoinedNode){0};
-}
-
-static CommunicationKind kind_named(const TorchCollective *collective) {
-    return collective->name ? communication_kind_of(collective->name) : COMMUNICATION_OTHER;
 }
 
 static void complete_from_node(const Annotator *annotator, JoinedNode joined, int64_t input_count,
@@ -120,7 +109,7 @@ static bool add_batch(Annotator *annotator, uint32_t index, int32_t first, int32
         if (record != NONE && annotator->launches[record].collective_stream)
             continue;
         TorchCollective collective = describe(annotator, 0, record, candidate->annotation);
-        CommunicationKind kind = kind_named(&collective);
+        CommunicationKind kind = torch_collective_kind(&collective);
         if (communication_is_message(kind))
             add_part(annotator,
                      torch_communication(&annotator->context->groups, kind, index, &collective),
@@ -148,7 +137,7 @@ static void add_nccl_kernel(Annotator *annotator, CudaTagged tagged, Communicati
     int32_t record = caller ? caller->record : NONE,
             annotation = caller ? caller->annotation : NONE;
     TorchCollective collective = describe(annotator, tagged.work_tag, record, annotation);
-    CommunicationKind kind = kind_named(&collective);
+    CommunicationKind kind = torch_collective_kind(&collective);
     bool may_be_batch = kind == COMMUNICATION_OTHER && by_name >= COMMUNICATION_OTHER;
     if (was_batch(annotator, tagged.activity, may_be_batch))
         return;

@@ -179,16 +179,6 @@ static bool accept_cut(Reader *reader, int line, bool is_killed) {
     return true;
 }
 
-static bool read_end(Reader *reader) {
-    if (!next_line(reader))
-        return false;
-    if (!reader->line.bytes)
-        return true;
-    error_set(reader->fields.error, "the file goes on after its end line");
-    error_remedy(reader->fields.error, "keep one trace to a file");
-    return error_locate(reader->fields.error, reader->fields.path, reader->line.number, 0);
-}
-
 static bool read_body(Reader *reader) {
     Fields *fields = &reader->fields;
     while (!fields->failed && next_line(reader)) {
@@ -209,7 +199,7 @@ static bool read_body(Reader *reader) {
         if (kind == LINE_END && as_bool(fields, field_optional(fields, "killed")))
             return accept_cut(reader, fields->line, true);
         if (kind == LINE_END)
-            return read_end(reader);
+            return lines_finish(&reader->lines, UINT64_MAX, fields->error);
         if (kind >= 0)
             add_line(reader, (unsigned)kind);
         else if (name)

@@ -115,10 +115,6 @@ static SourceLine choose_line(Sites *sites, const SiteFrame *frames, size_t coun
     return script.file ? script : chosen.function ? chosen : callee;
 }
 
-static const char *intern(Workload *workload, const char *text) {
-    return text ? workload_intern(workload, text, strlen(text)) : NULL;
-}
-
 void sites_resolve(Sites *sites, Workload *workload) {
     const SiteFrame *frames = sites->frames.items;
     for (size_t first = 0, end = 0; first < sites->frames.count; first = end) {
@@ -126,7 +122,8 @@ void sites_resolve(Sites *sites, Workload *workload) {
             end++;
         SourceLine line = choose_line(sites, frames + first, end - first);
         *frames[first].site =
-            (SourceLine){intern(workload, line.file), intern(workload, line.function), line.line};
+            (SourceLine){workload_intern_string(workload, line.file),
+                         workload_intern_string(workload, line.function), line.line};
     }
 }
 

@@ -23,7 +23,7 @@ void read_flags(Fields *fields, const StoredFlag *flags, void *owner) {
 const char *read_text(Section *section, const Value *value) {
     if (!has_kind(section->fields, value, VALUE_STRING))
         return NULL;
-    return workload_intern(section->workload, value->text, strlen(value->text));
+    return workload_intern_string(section->workload, value->text);
 }
 
 static void read_time(Section *section, const Value *value, int64_t *time) {

@@ -78,8 +78,8 @@ static void add_communication(Workload *workload, const LogCall *call, const Log
     const char *reduction = shapes[call->kind].reduces ? reduction_of_nccl(call->reduction) : NULL;
     part.group = handle->group;
     part.sequence = sequence;
-    part.type = type ? workload_intern(workload, type, strlen(type)) : NULL;
-    part.reduction = reduction ? workload_intern(workload, reduction, strlen(reduction)) : NULL;
+    part.type = workload_intern_string(workload, type);
+    part.reduction = workload_intern_string(workload, reduction);
     if (!communication_is_message(call->kind) && !shapes[call->kind].only_root_reads &&
         !shapes[call->kind].only_root_writes)
         part.peer = NONE;

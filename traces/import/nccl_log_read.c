@@ -1,6 +1,7 @@
 /* From the lines of one file to its processes, their communicators and their calls. */
 #include "traces/import/nccl_log_job.h"
 #include "traces/import/nccl_log_line.h"
+#include "traces/import/rank_names.h"
 #include "traces/import/vocabulary.h"
 
 #include <ctype.h>

@@ -69,7 +69,7 @@ static int64_t positive_in(Row row, int column) {
 }
 
 static const char *intern(ExportReader *reader, const char *string) {
-    return workload_intern(&reader->run->workload, string, strlen(string));
+    return workload_intern_string(&reader->run->workload, string);
 }
 
 static void read_string(void *context, Row row) {

@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "base/sort.h"
-#include "traces/import/vocabulary.h"
+#include "traces/import/rank_names.h"
 
 #include <inttypes.h>
 
@@ -12,7 +12,7 @@ typedef struct Member {
 
 typedef struct Sighting {
     int64_t id, size, highest_peer;
-    RankList users;
+    ListedRanks users;
     VECTOR(Member) members; /* those whose local rank was stated */
 } Sighting;
 

@@ -79,9 +79,8 @@ static void await_request(MpiCursor *cursor, const MpiCall *call, uint32_t await
 static void add_communication(MpiCursor *cursor, const MpiCall *call, uint32_t activity) {
     Communication part = communication_of(communication_kind_of(call->name), activity);
     bool is_message = communication_is_message(part.kind);
-    bool has_root = part.kind >= COMMUNICATION_BROADCAST && part.kind <= COMMUNICATION_SCATTER;
     part.group = cursor->world;
-    if (!is_message && !has_root && part.kind != COMMUNICATION_EXCHANGE)
+    if (!is_message && !communication_has_root(part.kind) && part.kind != COMMUNICATION_EXCHANGE)
         part.peer = NONE;
     else if (part.kind != COMMUNICATION_EXCHANGE && cursor->world != UNKNOWN && call->peer >= 0 &&
              call->peer < MOST_RANKS)

@@ -1,6 +1,7 @@
 #include "traces/import/nsight_nccl.h"
 
 #include "base/sort.h"
+#include "traces/import/kernel_names.h"
 #include "traces/import/vocabulary.h"
 
 static int by_thread_and_start(const void *left, const void *right) {
@@ -112,20 +113,11 @@ bool nccl_launches_hold(const NcclLaunches *launches, const NsightCall *call) {
     return batch_of(launches, call);
 }
 
-static Communication bare_part(CommunicationKind kind, uint32_t activity) {
-    Communication part = communication_of(kind, activity);
-    if (kind <= COMMUNICATION_ALL_TO_ALL || kind == COMMUNICATION_BARRIER)
-        part.peer = NONE;
-    part.is_uneven = kind == COMMUNICATION_ALL_TO_ALL || kind == COMMUNICATION_EXCHANGE;
-    return part;
-}
-
 static Communication part_of(const NcclGroups *groups, const NcclRange *range, uint32_t activity) {
-    Communication part = bare_part(range->kind, activity);
+    Communication part = kernel_communication(range->kind, activity);
     part.group = nccl_group_of(groups, range);
-    part.reduction = reduction_of_nccl(range->payload[PAYLOAD_REDUCTION]);
-    if (part.reduction)
-        part.reduction = workload_intern(groups->workload, part.reduction, strlen(part.reduction));
+    part.reduction = workload_intern_string(groups->workload,
+                                            reduction_of_nccl(range->payload[PAYLOAD_REDUCTION]));
     RankGroup group =
         part.group >= 0 ? groups->workload->groups.items[part.group] : (RankGroup){.size = UNKNOWN};
     int64_t peer =
@@ -158,7 +150,7 @@ static void merge_messages(Workload *workload, size_t first, CommunicationKind l
     bool is_collective = label == COMMUNICATION_ALL_TO_ALL || label == COMMUNICATION_GATHER ||
                          label == COMMUNICATION_SCATTER;
     Communication whole =
-        bare_part(is_collective ? label : COMMUNICATION_EXCHANGE, parts->activity);
+        kernel_communication(is_collective ? label : COMMUNICATION_EXCHANGE, parts->activity);
     whole.group = parts->group;
     whole.input_bytes = whole.output_bytes = 0;
     whole.is_uneven = true;
@@ -197,7 +189,8 @@ void nccl_describe_kernel(const NcclLaunches *launches, const NcclGroups *groups
                     (batch->kernel_count == 1 ||
                      (batch->is_uniform && batch->count % batch->kernel_count == 0));
     if (!is_known) {
-        VECTOR_PUSH(&workload->communications, bare_part(kind_by_names(kernel, label), activity));
+        VECTOR_PUSH(&workload->communications,
+                    kernel_communication(kind_by_names(kernel, label), activity));
         return;
     }
     size_t first = workload->communications.count;

@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "base/paths.h"
 #include "base/sort.h"
-#include "traces/import/vocabulary.h"
+#include "traces/import/rank_names.h"
 
 #include <ctype.h>
 

@@ -115,7 +115,7 @@ static void reduce(const char *name, char *stem, int64_t *unit_ns) {
         memcpy(stem, "time", sizeof "time");
 }
 
-Heading heading_of(const char *name) {
+static Heading heading_of(const char *name) {
     static const struct {
         Field field;
         bool is_telling;

@@ -37,7 +37,6 @@ typedef struct Dialect {
     bool is_certain; /* else people use these names with other units too */
 } Dialect;
 
-Heading heading_of(const char *name);
 void header_add(Header *header, const char *name);
 /* Call after the last name. */
 void header_complete(Header *header);

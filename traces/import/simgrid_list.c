@@ -1,10 +1,10 @@
 #include "traces/import/simgrid_list.h"
 
 #include "base/paths.h"
+#include "base/user_files.h"
 #include "traces/import/file_names.h"
 
 #include <limits.h>
-#include <sys/stat.h>
 
 static Bytes trimmed(Bytes line) {
     while (line.length && strchr(" \t\r", line.bytes[line.length - 1]))
@@ -68,11 +68,6 @@ static Key key_of_name(const char *path) {
 
 void file_lists_note_read(FileLists *lists, const char *path) {
     map_insert(&lists->read_names, key_of_name(path), NULL);
-}
-
-static bool is_regular_file(const char *path) {
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
 }
 
 /* Entries are relative to where smpirun ran, so ever shorter ends are tried beside the list. */

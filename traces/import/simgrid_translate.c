@@ -59,10 +59,6 @@ static int64_t bytes_of(double count, int32_t type) {
     return is_known ? llround(bytes) : UNKNOWN;
 }
 
-static const char *intern(const Translator *translator, const char *string) {
-    return string ? workload_intern(translator->workload, string, strlen(string)) : NULL;
-}
-
 static Process *process_of(const Translator *translator) {
     return &translator->processes[translator->action->rank];
 }
@@ -75,7 +71,8 @@ static Activity *add_activity(Translator *translator, ActivityKind kind) {
     const Action *action = translator->action;
     char name[32];
     (void)snprintf(name, sizeof name, "%s%s", action->blocks ? "" : "i", action->form->name);
-    Activity activity = activity_of(kind, action->rank, intern(translator, name));
+    Activity activity =
+        activity_of(kind, action->rank, workload_intern_string(translator->workload, name));
     activity.thread = workload_lane(translator->workload, action->rank, LANE_THREAD, 0, "0");
     activity.site = process_of(translator)->site;
     activity.file = action->file;
@@ -181,7 +178,7 @@ static void add_message_part(Translator *translator, CommunicationKind kind) {
     part.tag = arguments->tag < 0 ? UNKNOWN : arguments->tag;
     part.input_bytes = sends ? bytes_of(arguments->sent, type) : 0;
     part.output_bytes = sends ? 0 : bytes_of(arguments->received, type);
-    part.type = intern(translator, type_numbered(type).name);
+    part.type = workload_intern_string(translator->workload, type_numbered(type).name);
     part.is_capacity = !sends;
     part.is_any_source = !sends && peer < 0;
     part.is_any_tag = !sends && arguments->tag < 0;
@@ -245,7 +242,7 @@ static void size_collective(const Translator *translator, Communication *part) {
     part->input_bytes = bytes_of(in, given->sent_type);
     part->output_bytes = bytes_of(out, received_type);
     int32_t type = part->kind == COMMUNICATION_SCATTER ? received_type : given->sent_type;
-    part->type = intern(translator, type_numbered(type).name);
+    part->type = workload_intern_string(translator->workload, type_numbered(type).name);
 }
 
 static void add_collective(Translator *translator) {
@@ -272,7 +269,7 @@ static void add_collective(Translator *translator) {
         open_request(translator, request_key(translator, NONE, NONE, NONE));
     if (arguments->amount > 0) {
         Activity *reduction = add_activity(translator, ACTIVITY_COMPUTE);
-        reduction->name = intern(translator, "reduction");
+        reduction->name = workload_intern_string(translator->workload, "reduction");
         reduction->amount = llround(arguments->amount);
         reduction->blocks = true;
     }

@@ -17,6 +17,10 @@ const TorchCollective no_torch_collective = {
     .peer = UNKNOWN,
     .sequence = UNKNOWN};
 
+CommunicationKind torch_collective_kind(const TorchCollective *collective) {
+    return collective->name ? communication_kind_of(collective->name) : COMMUNICATION_OTHER;
+}
+
 static void complete_text(const char **text, const char *more) {
     if (!*text || (more && strstr(*text, "...")))
         *text = more;
@@ -191,10 +195,8 @@ static int32_t peer_of(const RankGroup *group, CommunicationKind kind, int32_t r
                                                                       : named;
     if (kind == COMMUNICATION_EXCHANGE || kind == COMMUNICATION_OTHER)
         return UNKNOWN;
-    bool has_root = kind == COMMUNICATION_BROADCAST || kind == COMMUNICATION_REDUCE ||
-                    kind == COMMUNICATION_GATHER || kind == COMMUNICATION_SCATTER;
     /* Older versions give the caller's rank where newer ones give the root's. */
-    return !has_root ? NONE : named == rank ? UNKNOWN : named;
+    return !communication_has_root(kind) ? NONE : named == rank ? UNKNOWN : named;
 }
 
 Communication torch_communication(TorchGroups *groups, CommunicationKind kind, uint32_t activity,
@@ -210,9 +212,7 @@ Communication torch_communication(TorchGroups *groups, CommunicationKind kind, u
     if (kind != COMMUNICATION_BARRIER) {
         part.input_bytes = bytes_of(collective->input_count, collective->type);
         part.output_bytes = bytes_of(collective->output_count, collective->type);
-        if (collective->type.name)
-            part.type =
-                workload_intern(workload, collective->type.name, strlen(collective->type.name));
+        part.type = workload_intern_string(workload, collective->type.name);
     }
     if (kind == COMMUNICATION_SEND)
         part.output_bytes = 0;

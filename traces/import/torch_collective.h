@@ -24,6 +24,8 @@ typedef struct TorchCollective {
 
 extern const TorchCollective no_torch_collective;
 
+/* By its name. */
+CommunicationKind torch_collective_kind(const TorchCollective *collective);
 /* Takes from `more` what `collective` does not say. */
 void torch_collective_complete(TorchCollective *collective, const TorchCollective *more);
 

@@ -23,20 +23,4 @@ ElementType element_type_of_nccl(int64_t number);
 /* "sum", "product", "max", "min" or "average", by the value of ncclRedOp_t; else null. */
 const char *reduction_of_nccl(int64_t number);
 
-/*
- * The rank in a path such as "rank3.json", "_dump_3", "worker3_step_12.1694.json", "trace.3.et" or
- * "rank3/trace.json", or UNKNOWN. A number after the word "rank" wins over any other.
- */
-int32_t rank_in_path(const char *path);
-/* Only a number after the word "rank", for files whose other numbers are pids or job ids. */
-int32_t rank_spelt_in_path(const char *path);
-
-typedef VECTOR(int32_t) RankList;
-
-/*
- * Appends the ranks of "[1, 9]", "(0,)" or "0 1". False, with nothing appended, for anything else,
- * such as a list that was shortened with "...".
- */
-bool rank_list_parse(const char *text, RankList *ranks);
-
 #endif

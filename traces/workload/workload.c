@@ -29,6 +29,10 @@ const char *workload_intern(Workload *workload, const char *bytes, size_t length
     return workload->pool.blocks.items[*block];
 }
 
+const char *workload_intern_string(Workload *workload, const char *string) {
+    return string ? workload_intern(workload, string, strlen(string)) : NULL;
+}
+
 RankTrace *workload_rank(Workload *workload, int32_t rank) {
     while (workload->ranks.count <= (size_t)rank)
         VECTOR_PUSH(&workload->ranks, (RankTrace){.began_ns = NO_TIME});
@@ -37,7 +41,7 @@ RankTrace *workload_rank(Workload *workload, int32_t rank) {
 
 int32_t workload_lane(Workload *workload, int32_t rank, LaneKind kind, int32_t device,
                       const char *name) {
-    const char *interned = workload_intern(workload, name, strlen(name));
+    const char *interned = workload_intern_string(workload, name);
     Key key = {(uint64_t)rank << 33 | (uint64_t)kind << 32 | (uint32_t)device, (uintptr_t)interned};
     bool is_new = false;
     uint64_t *number = map_insert(&workload->lane_numbers, key, &is_new);

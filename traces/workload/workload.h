@@ -146,6 +146,15 @@ static inline bool communication_is_message(CommunicationKind kind) {
     return kind == COMMUNICATION_SEND || kind == COMMUNICATION_RECEIVE;
 }
 
+static inline bool communication_has_root(CommunicationKind kind) {
+    return kind >= COMMUNICATION_BROADCAST && kind <= COMMUNICATION_SCATTER;
+}
+
+/* A collective that no member can leave before all have joined it. */
+static inline bool communication_synchronises(CommunicationKind kind) {
+    return kind <= COMMUNICATION_ALL_TO_ALL || kind == COMMUNICATION_BARRIER;
+}
+
 /* One rank's part in a collective or message. A batch is several of them in one activity. */
 typedef struct Communication {
     uint32_t activity;
@@ -299,6 +308,8 @@ extern const Names format_names, activity_kind_names, completion_names, communic
 
 /* Equal strings give one pointer, which lasts as long as the workload. */
 const char *workload_intern(Workload *workload, const char *bytes, size_t length);
+/* Null for null. */
+const char *workload_intern_string(Workload *workload, const char *string);
 /* Adds absent ranks up to this one, which is below MOST_RANKS. Valid until the next call. */
 RankTrace *workload_rank(Workload *workload, int32_t rank);
 /* The lane's index; it is added if it is new. */

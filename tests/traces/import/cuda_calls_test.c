@@ -62,11 +62,12 @@ static const char *outline(bool keeps_idle_queries) {
 }
 
 TEST(names_are_known_in_every_api) {
-    CU_ASSERT_EQUAL(cuda_call_ordering("cudaEventRecord_ptsz_v7000"), ACTIVITY_RECORD);
-    CU_ASSERT_EQUAL(cuda_call_ordering("cuStreamWaitEvent"), ACTIVITY_WAIT);
-    CU_ASSERT_EQUAL(cuda_call_ordering("hipStreamSynchronize_spt"), ACTIVITY_SYNC_STREAM);
-    CU_ASSERT_EQUAL(cuda_call_ordering("cuCtxSynchronize_v2"), ACTIVITY_SYNC_DEVICE);
-    CU_ASSERT_EQUAL(cuda_call_ordering("cudaGraphEventRecordNodeSetEvent"), ACTIVITY_KIND_COUNT);
+    CU_ASSERT_EQUAL(cuda_call_meaning("cudaEventRecord_ptsz_v7000").kind, ACTIVITY_RECORD);
+    CU_ASSERT_EQUAL(cuda_call_meaning("cuStreamWaitEvent").kind, ACTIVITY_WAIT);
+    CU_ASSERT_EQUAL(cuda_call_meaning("hipStreamSynchronize_spt").kind, ACTIVITY_SYNC_STREAM);
+    CU_ASSERT_EQUAL(cuda_call_meaning("cuCtxSynchronize_v2").kind, ACTIVITY_SYNC_DEVICE);
+    CU_ASSERT_EQUAL(cuda_call_meaning("cudaGraphEventRecordNodeSetEvent").kind,
+                    ACTIVITY_KIND_COUNT);
     CU_ASSERT(cuda_call_matters("INVALID"));
     CU_ASSERT_FALSE(cuda_call_matters("cudaDeviceGetAttribute"));
 }

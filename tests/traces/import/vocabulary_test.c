@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "tests/support/test.h"
+#include "traces/import/rank_names.h"
 
 static const char *kind_of(const char *name) {
     return name_of(&communication_kind_names, communication_kind_of(name));
@@ -107,7 +108,7 @@ TEST(a_path_gives_its_rank) {
 }
 
 TEST(a_rank_list_is_read_whole_or_not_at_all) {
-    RankList ranks = {0};
+    ListedRanks ranks = {0};
     CU_ASSERT(rank_list_parse("[]", &ranks) && ranks.count == 0);
     CU_ASSERT(rank_list_parse("[1, 9]", &ranks) && ranks.count == 2 && ranks.items[1] == 9);
     CU_ASSERT(rank_list_parse("(4,)", &ranks) && ranks.count == 3 && ranks.items[2] == 4);
