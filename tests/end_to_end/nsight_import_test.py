@@ -300,7 +300,7 @@ class NsightTest(ImportTest):
             export.process(20 - rank).add("MPI_RANKS", globalTid=export.pid | 5, rank=rank)
             message = dict(commHandle=rank, remoteRank=1 - rank, tag=3, size=8)
             mpi("P2P", "MPI_Irecv", requestHandle=1, **message)
-            mpi("P2P", "MPI_Isend", requestHandle=2, **message)
+            mpi("P2P", ("MPI_Isend", "MPI_Issend")[rank], requestHandle=2, **message)
             start = export.kernel().now
             for request in (1, 2):
                 export.now = start
@@ -313,6 +313,8 @@ class NsightTest(ImportTest):
         self.assertEqual([one["name"] for one in activities], order)
         self.assertEqual(activities[3]["after"], [activities[0]["n"], activities[1]["n"]])
         self.assertEqual(trace.parts("peer", rank=0), [(1,), (1,), (NONE,)])
+        sends = [trace.parts("synchronous", rank=rank)[1] for rank in range(2)]
+        self.assertEqual(sends, [(UNKNOWN,), (True,)])
         self.assert_healthy_and_replayed(self.path)
 
     def test_steps(self) -> None:

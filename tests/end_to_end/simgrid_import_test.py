@@ -147,6 +147,12 @@ class SimGridTest(ImportTest):
                 if not hazards:
                     self.assertGreater(self.expect("no-hazard-seen", "replay", path)["time_s"], 0)
 
+    def test_no_buffer_saves_a_synchronous_send(self) -> None:
+        for send, may_be_buffered in (("send", True), ("ssend", False)):
+            text = "".join(f"{r} {send} {1 - r} 0 8\n{r} recv {1 - r} 0 8\n" for r in range(2))
+            report = self.expect("hazard", "check", self.write("trace.txt", text))
+            self.assertEqual("buffered" in str(report["hazards"]), may_be_buffered, report)
+
     def test_a_guess_at_a_wildcard_proves_no_deadlock(self) -> None:
         for tag in (-444, 1):
             server = "".join(f"0 recv -333 {tag} 8\n0 send {worker} 2 8\n" for worker in (2, 1))

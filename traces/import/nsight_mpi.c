@@ -88,6 +88,7 @@ static void add_communication(MpiCursor *cursor, const MpiCall *call, uint32_t a
     if (is_message)
         part.tag = call->tag >= 0 && call->tag <= INT32_MAX ? (int32_t)call->tag : UNKNOWN;
     part.is_capacity = part.kind == COMMUNICATION_RECEIVE;
+    part.is_synchronous = strcasestr(call->name, "ssend");
     part.is_buffered = strcasestr(call->name, "bsend");
     part.is_uneven = !is_message && part.kind != COMMUNICATION_ALL_REDUCE;
     part.input_bytes = part.is_capacity ? 0 : call->bytes;

@@ -182,6 +182,7 @@ static void add_message_part(Translator *translator, CommunicationKind kind) {
     part.is_capacity = !sends;
     part.is_any_source = !sends && peer < 0;
     part.is_any_tag = !sends && arguments->tag < 0;
+    part.is_synchronous = !strcmp(translator->action->form->name, "ssend");
     part.is_buffered = !strcmp(translator->action->form->name, "bsend");
     VECTOR_PUSH(&translator->workload->communications, part);
     if (peer < 0 || arguments->tag < 0)
