@@ -184,6 +184,13 @@ class SimGridTest(ImportTest):
                 )
                 self.assertIn("line 5" if end else "line 4", trace.texts("warning"))
 
+    def test_a_list_knows_its_files_once_they_are_compressed(self) -> None:
+        self.write("run/t.txt", "r0.txt\nr1.txt\n")
+        self.write("run/r0.txt.gz", gzip.compress(b"0 barrier\n"))
+        self.write("run/r1.txt", "1 barrier\n")
+        trace = self.imported("run")
+        self.assertEqual((len(trace.activities), trace.texts("warning")), (2, ""))
+
     def test_a_list_counts_each_file_once(self) -> None:
         for rank in range(2):
             self.write(

@@ -17,7 +17,7 @@ static bool has_ending(const char *name, size_t length, const char *ending) {
            strncasecmp(name + length - strlen(ending), ending, strlen(ending)) == 0;
 }
 
-static size_t unpacked_length(const char *name) {
+size_t unpacked_length(const char *name) {
     static const char *const endings[] = {".gz", ".zst", ".zstd", ".xz", ".bz2", NULL};
     for (const char *const *ending = endings; *ending; ending++)
         if (has_ending(name, strlen(name), *ending))

@@ -10,7 +10,9 @@ Key key_of_copies(const char *name);
 Key key_of_siblings(const char *name);
 
 bool is_named_like_trace(const char *name, bool is_empty);
-/* Disregards a last .gz, .zst, .xz or .bz2. */
+/* The length without a last .gz, .zst, .xz or .bz2. */
+size_t unpacked_length(const char *name);
+/* Disregards that too. */
 bool name_ends_with(const char *name, const char *ending);
 /* The length without the extension, and without that of the compression. */
 int stem_length(const char *name);

@@ -21,8 +21,7 @@ static bool is_entry(Bytes line) {
     memcpy(path, line.bytes, line.length);
     /* A sentence that ends in a file's name is no entry. */
     return !strchr(file_name_of(path), ' ') &&
-           (name_ends_with(path, ".txt") || name_ends_with(path, ".txt.gz") ||
-            name_ends_with(path, ".txt.zst") || name_ends_with(path, ".trace"));
+           (name_ends_with(path, ".txt") || name_ends_with(path, ".trace"));
 }
 
 bool is_file_list(Bytes head) {
@@ -60,10 +59,7 @@ bool file_lists_read(FileLists *lists, Input *input, int32_t file, Error *error)
 static Key key_of_name(const char *path) {
     const char *name = file_name_of(path), *member = strrchr(name, ':');
     name = member ? member + 1 : name;
-    size_t length = strlen(name);
-    if (name_ends_with(name, ".gz") || name_ends_with(name, ".zst"))
-        length = (size_t)(strrchr(name, '.') - name);
-    return key_of_bytes(name, length);
+    return key_of_bytes(name, unpacked_length(name));
 }
 
 void file_lists_note_read(FileLists *lists, const char *path) {
