@@ -216,9 +216,11 @@ class MpiTest(RecordTest):
         remote += ["--mca", "oob_tcp_if_include", "lo"]
 
         def check(own: tuple[str, ...]) -> None:
-            show = ("printenv", "OWN", "CROSSTALK_RECORD_DIR", "LD_PRELOAD")
-            result = self.record(*job(1, *remote, *own, *show))
-            self.assertRegex(result.stdout, r"^1\n.*/run\n.*libcrosstalk-mpi\.so", result.stderr)
+            show = ("printenv", "OWN", "CROSSTALK_NCCL_PROXY", "CROSSTALK_RECORD_DIR", "LD_PRELOAD")
+            result = self.record("env", "CROSSTALK_NCCL_PROXY=none", *job(1, *remote, *own, *show))
+            self.assertRegex(
+                result.stdout, r"^1\nnone\n.*/run\n.*libcrosstalk-mpi\.so", result.stderr
+            )
 
         self.for_each([("-x", "OWN=1"), ("--mca", "mca_base_env_list", "OWN=1")], check)
 

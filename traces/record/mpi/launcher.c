@@ -20,8 +20,9 @@ static bool is_mpirun(const char *name) {
 
 /* Null if memory is short. */
 static char *with_our_variables(const char *list, const char *delimiter) {
-    static const char *const names[] = {JOURNAL_FOLDER_VARIABLE, "LD_PRELOAD", "ASAN_OPTIONS",
-                                        "CUDA_INJECTION64_PATH", "NCCL_PROFILER_PLUGIN"};
+    static const char *const names[] = {JOURNAL_FOLDER_VARIABLE, "LD_PRELOAD",
+                                        "ASAN_OPTIONS",          "CUDA_INJECTION64_PATH",
+                                        "NCCL_PROFILER_PLUGIN",  "CROSSTALK_NCCL_PROXY"};
     char *text = strdup(list ? list : "");
     for (size_t i = 0; text && i < COUNT_OF(names); i++) {
         char *longer = NULL;
