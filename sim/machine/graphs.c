@@ -45,14 +45,17 @@ static int64_t node_of_request(const Graph *graph, int64_t request) {
 }
 
 int64_t capture_job(Machine *machine, Agent *agent, Stream *stream, const Job *job) {
+    bool waits = job->request.op == OP_REQUEST_WAIT;
+    int64_t awaited = waits ? node_of_request(stream->capture, job->request.operand) : 0;
+    if (awaited < 0) {
+        refuse(machine, agent, "a capture waits for a request that it did not make");
+        return 0;
+    }
     Request *request = &add_node(machine, stream, job)->job.request;
     if (request->op == OP_ISEND || request->op == OP_IRECV)
         return request->value = request_reserve(machine, agent);
-    if (request->op != OP_REQUEST_WAIT)
-        return 0;
-    request->operand = node_of_request(stream->capture, request->operand);
-    if (request->operand < 0)
-        refuse(machine, agent, "a capture waits for a request that it did not make");
+    if (waits)
+        request->operand = awaited;
     return 0;
 }
 

@@ -316,6 +316,18 @@ TEST(captures_follow_cudas_rules_for_other_work) {
             "ct_graph_launch(ct_end_capture(apart), apart); ct_stream_sync(apart);" HOST_READS));
 }
 
+/* Another thread can still launch the graph, and the misuse would then count twice. */
+TEST(a_refused_wait_leaves_no_node_in_the_graph) {
+    CHECK(
+        "misuse",
+        HOST_WITH("CT_HOST_FUNCTION(stray, ct_stream stream) {"
+                  "ct_store(shared, 1, CT_RELEASE, CT_SYS); ct_request_wait_enqueue(5, stream); }",
+                  "ct_begin_capture(apart); ct_spawn(stray, apart);"
+                  "ct_wait(shared, CT_EQ, 1, CT_ACQUIRE, CT_SYS); ct_compute(1);\n"
+                  "ct_graph_launch(ct_end_capture(apart), apart);"),
+        .says = "did not make rank 0 thread 1");
+}
+
 #define RESIDENT(count)                                                                         \
     "CT_PROTOCOL(\"\", .multiprocessors = " #count ", .warps_per_multiprocessor = 1);\n"        \
     "CT_KERNEL(k) { if (ct_block() == 0) ct_store(flag, 1, CT_RELAXED, CT_GPU); ct_wait(flag, " \
