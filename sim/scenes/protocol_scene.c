@@ -1,7 +1,6 @@
 #include "sim/scenes/protocol_scene.h"
 
 #include "base/memory.h"
-#include "base/paths.h"
 #include "program/files.h"
 #include "sim/explore/follow.h"
 #include "sim/hazards/reference.h"

@@ -28,6 +28,10 @@ typedef struct Take {
     Indices waits_of_waiters; /* by Findings.waiters; NO_INDEX for one that is left out */
 } Take;
 
+static inline bool agent_is_launched(const AgentName *agent) {
+    return agent->kind == AGENT_WARP || agent->kind == AGENT_HOST_FUNCTION;
+}
+
 static inline uint32_t take_index(const Take *take, uint32_t event) {
     return event != NO_EVENT && take->is_kept[event] ? take->kept_before[event] : NO_INDEX;
 }
@@ -42,11 +46,13 @@ static inline uint32_t take_event_of(const Take *take, const Moment *moment) {
 /* take_excerpt.c: decides what is kept. */
 void take_choose_events(Take *take);
 
-/* take_events.c. `kernel` is that of the event's agent, or null. The lane is added if it is new. */
+/* take_lanes.c. `kernel` is that of the event's agent, or null. The lane is added if it is new. */
 uint32_t take_lane(Take *take, const Event *event, const char *kernel);
+void take_name_lanes(Take *take);
+
+/* take_events.c */
 SceneEvent take_describe(Take *take, const Event *event, const char *kernel);
 void take_add_events(Take *take);
-void take_name_lanes(Take *take);
 uint32_t take_add_wait(Take *take, const Event *attempt, const char *kernel, uint32_t since);
 
 /* take_rerun.c: runs the schedule again, for the links, contents, flights and waits that end. */

@@ -1,5 +1,4 @@
 /* What only the running machine can tell: the order, the contents, and who is waiting. */
-#include "base/memory.h"
 #include "sim/machine/order_log.h"
 #include "sim/scenes/contents.h"
 #include "sim/scenes/take.h"
