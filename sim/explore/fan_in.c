@@ -67,8 +67,7 @@ static bool take_turn(Probe *probe, int32_t sender, Key *turn) {
             is_a_choice(probe->menu, &offer) || ++steps > LONGEST_TURN)
             return false;
         Event step;
-        const char *kernel = NULL;
-        if (by_receiver && machine_peek(machine, actor, &step, &kernel))
+        if (by_receiver && machine_peek(machine, actor, &step, NULL))
             *turn = extend(*turn, &step);
         machine_take(machine, (Step){actor, offer.natural_choice});
     }
@@ -164,8 +163,7 @@ FanIn examine_fan_in(Worker *worker, Menu *menu, const StepOptions *options,
         if (is_blocking_any_source_match(machine, options->items[i].step.actor))
             probe.receive = options->items[i].step.actor;
     Event match;
-    const char *kernel = NULL;
-    if (!probe.receive || !machine_peek(machine, probe.receive, &match, &kernel))
+    if (!probe.receive || !machine_peek(machine, probe.receive, &match, NULL))
         return (FanIn){FAN_IN_NONE};
     probe.receiver = match.agent;
     machine_alternatives(machine, probe.receive, &probe.senders);

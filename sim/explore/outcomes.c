@@ -1,5 +1,7 @@
 #include "sim/explore/outcomes.h"
 
+#include "base/sort.h"
+
 Key outcome_key(const Machine *machine) {
     size_t count = 0;
     const Output *outputs = machine_outputs(machine, &count);
@@ -35,8 +37,7 @@ static int compare_sets(const void *left, const void *right) {
 }
 
 void outcomes_report(Outcomes *outcomes, bool are_complete, Report *report) {
-    if (outcomes->sets.count)
-        qsort(outcomes->sets.items, outcomes->sets.count, sizeof(Outputs), compare_sets);
+    VECTOR_SORT(&outcomes->sets, compare_sets);
     report->lists_outcomes = true;
     report->outcomes_are_complete = are_complete;
     for (size_t i = 0; i < outcomes->sets.count; i++) {

@@ -59,9 +59,7 @@ static bool fits(const RecordedCalls *calls, ActorId actor, const Offer *offer,
     if (offer->chooses_send_mode && !recorded->timed_out && alternative->choice != recorded->choice)
         return false;
     Event step;
-    const char *kernel = NULL;
-    return machine_peek(calls->machine, actor, &step, &kernel) &&
-           is_same_request(&step, recorded) &&
+    return machine_peek(calls->machine, actor, &step, NULL) && is_same_request(&step, recorded) &&
            (!alternative->has_result || !recorded->has_result ||
             alternative->result == recorded->result);
 }

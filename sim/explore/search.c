@@ -113,8 +113,7 @@ static void note_branch_lines(Search *search, const Branch *branch) {
     Branching *branching = &search->branching;
     for (size_t i = 0; i < branch->options.count; i++) {
         Event step;
-        const char *kernel = NULL;
-        machine_peek(search->worker.machine, branch->options.items[i].step.actor, &step, &kernel);
+        machine_peek(search->worker.machine, branch->options.items[i].step.actor, &step, NULL);
         size_t known = 0;
         while (known < branching->line_count &&
                !lines_equal(branching->lines[known].line, step.line))

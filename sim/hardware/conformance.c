@@ -65,9 +65,8 @@ static bool finds_other_output(const Trial *trial, Misfit *misfit) {
 }
 
 static bool peek_agent(Machine *machine, ActorId actor, Event *next) {
-    const char *kernel = NULL;
     Offer offer;
-    if (!machine_peek(machine, actor, next, &kernel) || event_is_engine(next) ||
+    if (!machine_peek(machine, actor, next, NULL) || event_is_engine(next) ||
         next->agent.kind == AGENT_STREAM)
         return false;
     next->timed_out = !machine_offer(machine, actor, &offer);
@@ -99,7 +98,7 @@ static bool hangs_too(Machine *machine) {
     return !machine_finished(machine);
 }
 
-static Conformance judge_execution(const Trial *trial, const Execution *execution) {
+static Conformance conformance_of(const Trial *trial, const Execution *execution) {
     Misfit unused;
     if (execution->calls == trial->calls.count && !finds_other_output(trial, &unused) &&
         !finds_early_exit(trial, &unused) && (!trial->hung || hangs_too(execution->machine)))
@@ -117,7 +116,7 @@ static bool visit(void *context, const Execution *execution) {
         trial->most_calls = execution->calls;
         trial->has_closest = true;
     }
-    trial->verdict = judge_execution(trial, execution);
+    trial->verdict = conformance_of(trial, execution);
     return trial->verdict == DISAGREES;
 }
 

@@ -1,8 +1,7 @@
 #include "sim/hardware/obstacles.h"
 
-#include "base/memory.h"
 #include "base/paths.h"
-#include "sim/hazards/causality.h"
+#include "sim/hazards/race.h"
 
 static const char *line_in_words(SourceLine line, Pool *pool) {
     return pool_format(pool, "%s:%d", line.file ? file_name_of(line.file) : "?", line.line);
@@ -18,15 +17,6 @@ static const Event *first_lagging_access(const EventLog *log) {
 
 static bool is_narrower(const Event *event, ct_scope needed) {
     return (operation_is_atomic(event->op) || event->op == OP_FENCE) && event->scope < needed;
-}
-
-static ct_scope scope_between(const AgentName *one, const AgentName *other) {
-    if (one->rank != other->rank || one->kind != AGENT_WARP || other->kind != AGENT_WARP)
-        return CT_SYS;
-    return one->stream == other->stream && one->launch == other->launch &&
-                   one->block == other->block
-               ? CT_BLOCK
-               : CT_GPU;
 }
 
 /* The event itself, or the fence of its agent that comes next in that direction. */
@@ -47,7 +37,8 @@ static const Event *narrow_hand_over(const EventLog *log, const Path *path) {
     for (size_t i = 0; i < path->count && !narrow; i++) {
         Edge edge = path->items[i];
         const Event *from = &log->events.items[edge.from], *to = &log->events.items[edge.to];
-        ct_scope needed = event_is_engine(from) ? CT_SYS : scope_between(&from->agent, &to->agent);
+        ct_scope needed =
+            event_is_engine(from) ? CT_SYS : scope_between_agents(&from->agent, &to->agent);
         narrow = narrow_end(log, edge.from, -1, needed);
         if (!narrow)
             narrow = narrow_end(log, edge.to, 1, needed);
@@ -66,15 +57,6 @@ static const char *blame_scope(const Event *narrow, Pool *pool) {
         line_in_words(narrow->line, pool));
 }
 
-static bool leads_to(const Causality *causality, uint32_t earlier, uint32_t later) {
-    bool *marks = allocate(causality->log->events.count, sizeof *marks);
-    marks[earlier] = true;
-    causality_mark_effects(causality, marks);
-    bool leads = marks[later];
-    free(marks);
-    return leads;
-}
-
 /* Null if delays can turn the two accesses round. */
 static const char *blame_memory_system(const EventLog *log, const Race *race, Pool *pool) {
     uint32_t earlier = race->earlier.event, later = race->later.event;
@@ -84,7 +66,7 @@ static const char *blame_memory_system(const EventLog *log, const Race *race, Po
     Causality causality;
     causality_build(&causality, log);
     Path path = {0};
-    bool are_in_step = leads_to(&causality, earlier, later);
+    bool are_in_step = causality_leads_to(&causality, earlier, later);
     if (race->earlier.is_atomic && race->later.is_atomic)
         VECTOR_PUSH(&path, (Edge){earlier, later});
     else if (are_in_step)

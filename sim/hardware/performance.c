@@ -97,8 +97,7 @@ static void take_piece(Stage *stage, Step step) {
 static void log_what_never_happens(Machine *machine, EventLog *log) {
     for (ActorId actor = 1; actor < machine_actor_limit(machine); actor++) {
         Event event;
-        const char *kernel = NULL;
-        if (!machine_peek(machine, actor, &event, &kernel))
+        if (!machine_peek(machine, actor, &event, NULL))
             continue;
         event.timed_out = true;
         VECTOR_PUSH(&log->events, event);

@@ -1,6 +1,6 @@
 #include "sim/hazards/arrivals.h"
 
-static Key key_of_call(int32_t rank, const Event *call) {
+static Key key_of_arrival(int32_t rank, const Event *call) {
     return (Key){2 * (uint64_t)rank + (call->op == OP_SYNC_ALL), (uint64_t)call->group};
 }
 
@@ -11,19 +11,19 @@ MemberArrivals member_arrivals_of(const Story *story) {
     for (uint32_t i = 0; i < story->log.events.count; i++) {
         const Event *event = story_event(story, i);
         if (event->op == OP_ISSUE && operation_is_collective(event->work))
-            ++*map_insert(&arrivals.counts, key_of_call(event->agent.rank, event), NULL);
+            ++*map_insert(&arrivals.counts, key_of_arrival(event->agent.rank, event), NULL);
     }
     for (size_t i = 0; i < story->findings.waiters.count; i++) {
         const Event *wait = &story->findings.waiters.items[i].attempt;
         if (wait->op == OP_SYNC_ALL)
-            *map_insert(&arrivals.counts, key_of_call(wait->agent.rank, wait), NULL) = 1;
+            *map_insert(&arrivals.counts, key_of_arrival(wait->agent.rank, wait), NULL) = 1;
     }
     return arrivals;
 }
 
 bool member_has_arrived(const MemberArrivals *arrivals, int32_t rank, const Event *wait) {
-    const uint64_t *own = map_find(&arrivals->counts, key_of_call(wait->agent.rank, wait));
-    const uint64_t *other = map_find(&arrivals->counts, key_of_call(rank, wait));
+    const uint64_t *own = map_find(&arrivals->counts, key_of_arrival(wait->agent.rank, wait));
+    const uint64_t *other = map_find(&arrivals->counts, key_of_arrival(rank, wait));
     return own && other && *other >= *own;
 }
 

@@ -63,6 +63,15 @@ void causality_mark_causes(const Causality *causality, bool *marks) {
     }
 }
 
+bool causality_leads_to(const Causality *causality, uint32_t cause, uint32_t event) {
+    bool *marks = allocate(causality->log->events.count, sizeof *marks);
+    marks[event] = true;
+    causality_mark_causes(causality, marks);
+    bool leads = marks[cause];
+    free(marks);
+    return leads;
+}
+
 /* An edge that the search has crossed backwards, and the crossing that came before it. */
 typedef struct Crossing {
     Edge edge;

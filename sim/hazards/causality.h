@@ -26,6 +26,8 @@ const char *causality_kernel(const Causality *causality, uint32_t event);
 /* `marks` has one entry per event. These add what follows from, or leads to, the marked ones. */
 void causality_mark_effects(const Causality *causality, bool *marks);
 void causality_mark_causes(const Causality *causality, bool *marks);
+/* An event also leads to itself. */
+bool causality_leads_to(const Causality *causality, uint32_t cause, uint32_t event);
 
 /*
  * The fewest hand-overs by which something that `agent` did led to `event`, earliest first. False

@@ -1,5 +1,6 @@
 #include "sim/hazards/findings.h"
 
+#include "base/sort.h"
 #include "sim/hazards/reference.h"
 
 enum { MOST_RACES_KEPT = 1 << 16 };
@@ -115,8 +116,7 @@ void outputs_copy_sorted(const Machine *machine, Outputs *outputs) {
     outputs->count = 0;
     for (size_t i = 0; i < count; i++)
         VECTOR_PUSH(outputs, declared[i]);
-    if (count)
-        qsort(outputs->items, count, sizeof *outputs->items, compare_outputs);
+    VECTOR_SORT(outputs, compare_outputs);
 }
 
 bool outputs_differ(const Outputs *left, const Outputs *right, const Output *differing[2]) {

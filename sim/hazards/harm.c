@@ -32,8 +32,7 @@ static ActorId follow_until(Attempt *attempt, uint32_t event) {
 
 static bool is_rival(Machine *machine, ActorId actor, const Race *race) {
     Event step;
-    const char *kernel = NULL;
-    if (!machine_peek(machine, actor, &step, &kernel))
+    if (!machine_peek(machine, actor, &step, NULL))
         return false;
     Place touched =
         race->later.is_write ? event_written_place(&step) : event_read_place_at(&step, race->place);

@@ -1,7 +1,15 @@
 #include "sim/hazards/race.h"
 
-#include "base/memory.h"
 #include "sim/hazards/deadlock.h"
+
+ct_scope scope_between_agents(const AgentName *one, const AgentName *other) {
+    if (one->rank != other->rank || one->kind != AGENT_WARP || other->kind != AGENT_WARP)
+        return CT_SYS;
+    return one->stream == other->stream && one->launch == other->launch &&
+                   one->block == other->block
+               ? CT_BLOCK
+               : CT_GPU;
+}
 
 static bool is_awaited(const Findings *findings, Place place) {
     for (size_t i = 0; i < findings->waiters.count; i++)
@@ -154,15 +162,6 @@ static Encounter encounter_of(const Story *story, const Race *race, HazardKind k
     return encounter;
 }
 
-static bool was_issued_before(const Story *story, uint32_t one, uint32_t other) {
-    bool *is_cause = allocate(story->log.events.count, sizeof *is_cause);
-    is_cause[other] = true;
-    causality_mark_causes(&story->causality, is_cause);
-    bool is_before = is_cause[story_issuing_event(story, one)];
-    free(is_cause);
-    return is_before;
-}
-
 static bool later_write_was_meant_first(const Story *story, const Race *race) {
     Encounter encounter = encounter_of(story, race, HAZARD_OVERWRITE);
     bool has_path = encounter.path.count > 0;
@@ -170,8 +169,8 @@ static bool later_write_was_meant_first(const Story *story, const Race *race) {
     if (has_path)
         return encounter.origin == &race->later;
     uint32_t earlier = race->earlier.event, later = race->later.event;
-    return was_issued_before(story, later, earlier) &&
-           (!was_issued_before(story, earlier, later) ||
+    return story_issued_before(story, later, earlier) &&
+           (!story_issued_before(story, earlier, later) ||
             story_issuing_event(story, later) < story_issuing_event(story, earlier));
 }
 

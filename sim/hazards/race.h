@@ -23,6 +23,9 @@ Edge missing_edge(const Story *story, const Race *race, HazardKind kind);
 uint32_t vain_wait(const Encounter *encounter);
 uint32_t freeing_between(const Encounter *encounter);
 
+/* The narrowest scope that holds both. */
+ct_scope scope_between_agents(const AgentName *one, const AgentName *other);
+
 /* remedy.c */
 const char *suggest_remedy(const Encounter *encounter);
 

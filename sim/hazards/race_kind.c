@@ -69,25 +69,17 @@ static bool find_common_issuer(const Story *story, uint32_t events[2]) {
     return false;
 }
 
-static bool is_posted_before(const Story *story, uint32_t transfer, uint32_t event) {
-    if (!event_is_engine(story_event(story, transfer)))
-        return false;
-    bool *is_cause = allocate(story->log.events.count, sizeof *is_cause);
-    is_cause[event] = true;
-    causality_mark_causes(&story->causality, is_cause);
-    bool is_before = is_cause[story_issuing_event(story, transfer)];
-    free(is_cause);
-    return is_before;
-}
-
 /* What one agent issued is meant in that order, unless a read that comes first goes wrong. */
 static HazardKind kind_without_loop(const Story *story, const Race *race, uint32_t read,
                                     uint32_t write) {
     uint32_t issued[2] = {read, write};
     if (write < read && operation_is_wait(story_event(story, read)->op))
         return HAZARD_STALE_READ;
-    if (!find_common_issuer(story, issued))
-        return is_posted_before(story, read, write) ? HAZARD_OVERWRITE : kind_by_order(race);
+    if (!find_common_issuer(story, issued)) {
+        bool is_posted_before =
+            event_is_engine(story_event(story, read)) && story_issued_before(story, read, write);
+        return is_posted_before ? HAZARD_OVERWRITE : kind_by_order(race);
+    }
     if (issued[1] < issued[0])
         return HAZARD_STALE_READ;
     return findings_first_damage(&story->findings) ? kind_by_order(race) : HAZARD_OVERWRITE;

@@ -1,4 +1,7 @@
-/* The reference schedule: ranks in lockstep, and asynchronous work done at once. */
+/*
+ * The steps that all schedulers are built from, and the reference schedule: ranks in lockstep, and
+ * asynchronous work done at once.
+ */
 #ifndef SIM_HAZARDS_REFERENCE_H
 #define SIM_HAZARDS_REFERENCE_H
 

@@ -16,13 +16,9 @@ static const char *line_at(const Encounter *encounter, uint32_t number) {
 }
 
 static ct_scope scope_needed(const Event *left, const Event *right) {
-    AgentName one = left->agent;
-    AgentName other = right->agent;
-    if (event_is_engine(left) || event_is_engine(right) || one.rank != other.rank ||
-        one.kind != AGENT_WARP || other.kind != AGENT_WARP)
+    if (event_is_engine(left) || event_is_engine(right))
         return CT_SYS;
-    one.warp = other.warp;
-    return agent_name_equal(&one, &other) ? CT_BLOCK : CT_GPU;
+    return scope_between_agents(&left->agent, &right->agent);
 }
 
 static const char *widen_scope(const Encounter *encounter) {

@@ -54,6 +54,10 @@ uint32_t story_issuing_event(const Story *story, uint32_t event) {
     return event;
 }
 
+bool story_issued_before(const Story *story, uint32_t event, uint32_t other) {
+    return causality_leads_to(&story->causality, story_issuing_event(story, event), other);
+}
+
 uint32_t story_last_wait(const Story *story, uint32_t event) {
     if (event_is_engine(story_event(story, event)))
         event = story_issuing_event(story, event);

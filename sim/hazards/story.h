@@ -31,6 +31,8 @@ uint32_t story_fault_event(const Story *story, const Fault *fault);
 Moment story_attempt(const Story *story, const Fault *fault);
 /* The post behind an engine's event, or the host's call behind a warp's or a stream's. */
 uint32_t story_issuing_event(const Story *story, uint32_t event);
+/* Whether that post or call of `event` led to `other`. */
+bool story_issued_before(const Story *story, uint32_t event, uint32_t other);
 
 /*
  * Before `event`: its agent's last wait or atomic load, and the last write to its place. NO_EVENT

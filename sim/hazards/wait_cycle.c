@@ -85,9 +85,8 @@ static void add_forced_edges(WaitGraph *graph, size_t forced) {
     bool has_served = false;
     for (int round = 0; round < MOST_FORCED_WAITS && !has_served; round++) {
         Event next;
-        const char *kernel = NULL;
         Offer offer;
-        if (!machine_peek(graph->machine, waiter->actor, &next, &kernel) ||
+        if (!machine_peek(graph->machine, waiter->actor, &next, NULL) ||
             !agent_name_equal(&next.agent, &waiter->attempt.agent) ||
             machine_offer(graph->machine, waiter->actor, &offer))
             return;

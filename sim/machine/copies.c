@@ -11,13 +11,6 @@ static bool is_on_device(const Machine *machine, Place place) {
     return space_of(machine, place) == CT_DEVICE;
 }
 
-static bool is_captured(const Machine *machine, const Agent *agent) {
-    const Rank *rank = rank_of(machine, agent);
-    uint32_t number = (uint32_t)agent->request.stream;
-    return number != CT_DEFAULT_STREAM && number < rank->streams.count &&
-           rank->streams.items[number]->capture;
-}
-
 /* Whether the call waits follows from the kinds of memory more than from its name. */
 static void admit(Machine *machine, Agent *agent) {
     Request *request = &agent->request;
@@ -41,7 +34,7 @@ static void admit(Machine *machine, Agent *agent) {
     if (!request->size || (to_device && (!is_copy || is_on_device(machine, agent->source))))
         request->is_enqueued = true;
     else if (is_copy && !to_device && !is_on_device(machine, agent->source) &&
-             !is_captured(machine, agent))
+             !capture_of(machine, agent))
         request->is_enqueued = false;
 }
 

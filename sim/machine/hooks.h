@@ -2,15 +2,8 @@
 #ifndef SIM_MACHINE_HOOKS_H
 #define SIM_MACHINE_HOOKS_H
 
+#include "sim/machine/boost_context.h"
 #include "sim/machine/coroutine.h"
-
-/* Boost.Context's C entry points. Its header is C++. */
-typedef struct Transfer {
-    void *context, *data;
-} Transfer;
-
-Transfer jump_fcontext(void *context, void *data);
-void *make_fcontext(void *stack_top, size_t size, void (*entry)(Transfer));
 
 /* More than the hooks use below the protocol's own frames. */
 enum { HOOK_FRAME_BYTES = 512 };

@@ -217,7 +217,8 @@ bool machine_peek(Machine *machine, ActorId actor, Event *event, const char **ke
     if (entry->agent ? entry->agent->is_stopped : !entry->post)
         return false;
     *event = describe_step(machine, entry);
-    *kernel = kernel_name_of(entry);
+    if (kernel)
+        *kernel = kernel_name_of(entry);
     if (!entry->agent)
         return true;
     event->has_result =

@@ -163,8 +163,8 @@ typedef struct Progress {
 Progress machine_progress(const Machine *machine);
 
 /*
- * What an actor's next step would be, whether or not it is possible, and the kernel it is in. False
- * for an unused number, an idle stream or an agent stopped by a fault.
+ * What an actor's next step would be, whether or not it is possible, and, unless `kernel` is null,
+ * the kernel it is in. False for an unused number, an idle stream or an agent stopped by a fault.
  */
 bool machine_peek(Machine *machine, ActorId actor, Event *event, const char **kernel);
 

@@ -6,7 +6,6 @@
 
 #include "base/memory.h"
 #include "base/random.h"
-#include "sim/machine/observe.h"
 #include "sim/machine/pointers.h"
 #include "sim/machine/rules.h"
 

@@ -59,14 +59,6 @@ static Place block_place(Place first, int32_t index) {
 
 typedef enum Availability { REUSABLE, FRESH, AFTER_WAITING, TAKEN } Availability;
 
-/* The number of the capture that the request's stream is in; 0 if none. */
-static uint32_t capture_of(const Machine *machine, const Agent *agent) {
-    const Rank *rank = rank_of(machine, agent);
-    uint32_t number = (uint32_t)agent->request.stream;
-    const Stream *stream = number < rank->streams.count ? rank->streams.items[number] : NULL;
-    return stream && stream->capture ? stream->capture->number : 0;
-}
-
 static bool is_cached_for(const Machine *machine, const Agent *agent, const PoolBlock *block) {
     return block->stream == agent->request.stream && block->capture == capture_of(machine, agent);
 }

@@ -32,7 +32,7 @@ const Rule *rule_for(Operation op);
 const Rule *next_rule(const Agent *agent);
 Operation next_operation(const Agent *agent);
 
-/* A `perform` for steps that only wait for markers or a barrier. */
+/* A `perform` for steps that only wait for markers. */
 Outcome perform_nothing(Machine *machine, Agent *agent, int32_t choice);
 
 extern const Rule start_rule, exit_rule;                                   /* lifetime.c */

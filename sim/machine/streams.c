@@ -51,6 +51,13 @@ Stream *stream_numbered(Machine *machine, Agent *agent, int64_t number) {
     return rank->streams.items[number];
 }
 
+uint32_t capture_of(const Machine *machine, const Agent *agent) {
+    const Rank *rank = rank_of(machine, agent);
+    uint32_t number = (uint32_t)agent->request.stream;
+    const Stream *stream = number < rank->streams.count ? rank->streams.items[number] : NULL;
+    return stream && stream->capture ? stream->capture->number : 0;
+}
+
 /* The legacy default stream and the blocking streams wait for each other's earlier work. */
 static void await_implicit_order(Machine *machine, Markers *markers, const Stream *stream) {
     const Rank *rank = rank_of(machine, stream->agent);

@@ -10,6 +10,8 @@ Stream *stream_create(Machine *machine, AgentName name, ct_stream_kind kind);
 int32_t stream_add(Machine *machine, int32_t rank, ct_stream_kind kind);
 /* If there is no such stream, it stops the agent and returns null. */
 Stream *stream_numbered(Machine *machine, Agent *agent, int64_t number);
+/* The number of the capture that the request's stream is in; 0 if none. */
+uint32_t capture_of(const Machine *machine, const Agent *agent);
 
 /*
  * A job is queued as: a step that orders the stream after the caller and `awaited`, which is taken

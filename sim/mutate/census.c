@@ -1,5 +1,7 @@
 #include "sim/mutate/census.h"
 
+#include "base/sort.h"
+
 static Call *call_at(Census *census, uintptr_t site, const Primitive *primitive) {
     bool is_new = false;
     uint64_t *index = map_insert(&census->call_by_site, (Key){(uintptr_t)primitive, site}, &is_new);
@@ -48,10 +50,6 @@ void census_observe(void *census, const Request *request, const Callers *callers
     add_use(&route_to(census, call, callers)->usage, request, in_kernel);
 }
 
-static int compare_numbers(uintptr_t left, uintptr_t right) {
-    return (left > right) - (left < right);
-}
-
 static int compare_lines(SourceLine left, SourceLine right) {
     int order = strcmp(left.file ? left.file : "", right.file ? right.file : "");
     return order ? order : left.line - right.line;
@@ -60,7 +58,7 @@ static int compare_lines(SourceLine left, SourceLine right) {
 static int compare_calls(const void *left_call, const void *right_call) {
     const Call *left = left_call, *right = right_call;
     int order = compare_lines(left->line, right->line);
-    order = order ? order : compare_numbers(left->site, right->site);
+    order = order ? order : COMPARE(left->site, right->site);
     return order ? order : strcmp(left->primitive->name, right->primitive->name);
 }
 
@@ -71,7 +69,7 @@ static int compare_routes(const void *left_route, const void *right_route, void 
     int order = 0;
     for (size_t i = 0; !order && i < MOST_CALLERS; i++) {
         order = compare_lines(program_line(program, left[i]), program_line(program, right[i]));
-        order = order ? order : compare_numbers(left[i], right[i]);
+        order = order ? order : COMPARE(left[i], right[i]);
     }
     return order;
 }
@@ -91,9 +89,7 @@ static void mark_remote_atomic(Census *census, uintptr_t site) {
 }
 
 void census_close(Census *census) {
-    if (!census->calls.count)
-        return;
-    qsort(census->calls.items, census->calls.count, sizeof(Call), compare_calls);
+    VECTOR_SORT(&census->calls, compare_calls);
     for (size_t i = 0; i < census->calls.count; i++) {
         Call *call = &census->calls.items[i];
         qsort_r(call->routes.items, call->routes.count, sizeof(Route), compare_routes, census);

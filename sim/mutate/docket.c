@@ -1,7 +1,6 @@
 #include "sim/mutate/docket.h"
 
 #include "base/interrupt.h"
-#include "base/memory.h"
 #include "base/process.h"
 #include "base/stopwatch.h"
 

@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "base/vector.h"
+#include "sim/machine/boost_context.h"
 
 #include <string.h>
 #include <sys/mman.h>
@@ -11,13 +12,6 @@
 enum { STACK_BYTES = 1 << 17, LONGEST_TURN = 1024, STALE_BYTE = 0xcd };
 /* GPUs do not share a clock. */
 static const unsigned long CLOCK_OFFSET_NS = 7000000000000;
-
-/* Boost.Context's switch. */
-typedef struct Transfer {
-    void *context, *data;
-} Transfer;
-Transfer jump_fcontext(void *context, void *data);
-void *make_fcontext(void *stack_top, size_t size, void (*entry)(Transfer));
 
 typedef struct Warp {
     void *coroutine;
