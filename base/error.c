@@ -42,6 +42,13 @@ bool error_remedy(Error *error, const char *format, ...) {
     return false;
 }
 
+bool error_take(Error *error, Error *source) {
+    error_free(error);
+    *error = *source;
+    *source = (Error){0};
+    return false;
+}
+
 void error_free(Error *error) {
     text_free(&error->file);
     text_free(&error->cause);

@@ -26,6 +26,8 @@ bool error_unavailable(Error *error, const char *format, ...) PRINTF_LIKE(2, 3);
 bool error_locate(Error *error, const char *file, int line, int column);
 bool error_remedy(Error *error, const char *format, ...) PRINTF_LIKE(2, 3);
 
+/* Replaces `error` with `source`, which is left empty. False. */
+bool error_take(Error *error, Error *source);
 void error_free(Error *error);
 
 #endif

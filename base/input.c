@@ -2,6 +2,7 @@
 
 #include "base/input_archive.h"
 #include "base/memory.h"
+#include "base/paths.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -285,9 +286,8 @@ static bool copy_into(Input *input, FILE *stream, Error *error) {
 
 /* It loses its name at once, so that nothing is left however the process ends. */
 static FILE *open_nameless(void) {
-    const char *folder = getenv("TMPDIR");
     Text name = {0};
-    text_append(&name, "%s/crosstalk-XXXXXX", folder && *folder ? folder : "/tmp");
+    text_append(&name, "%s/crosstalk-XXXXXX", temporary_folder());
     int descriptor = mkostemp(name.bytes, O_CLOEXEC);
     if (descriptor >= 0)
         (void)unlink(name.bytes);

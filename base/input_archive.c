@@ -56,12 +56,8 @@ static la_ssize_t supply(struct archive *reader, void *context, const void **byt
 
 /* After libarchive has failed. True if it only ran out of bytes. */
 static bool accept_cut(Archive *archive, Error *error) {
-    if (archive->fault.cause.length) {
-        error_free(error);
-        *error = archive->fault;
-        archive->fault = (Error){0};
-        return false;
-    }
+    if (archive->fault.cause.length)
+        return error_take(error, &archive->fault);
     archive->is_cut = archive->is_exhausted;
     const char *why = archive_error_string(archive->reader);
     return archive->is_cut ||

@@ -2,8 +2,6 @@
 
 #include "base/memory.h"
 
-#include <signal.h>
-
 static const int SIGNALS[] = {SIGINT, SIGTERM, SIGHUP};
 
 static struct sigaction earlier_actions[COUNT_OF(SIGNALS)];
@@ -33,4 +31,16 @@ void interrupts_release(void) {
 
 bool interrupt_is_pending(void) {
     return is_pending;
+}
+
+sigset_t signals_block_all(void) {
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    return before;
+}
+
+void signals_restore(const sigset_t *before) {
+    pthread_sigmask(SIG_SETMASK, before, NULL);
 }

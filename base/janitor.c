@@ -5,6 +5,7 @@
  */
 #include "base/janitor.h"
 
+#include "base/interrupt.h"
 #include "base/memory.h"
 #include "base/text.h"
 
@@ -87,14 +88,6 @@ static void replace_handlers(void (*from)(int), void (*to)(int)) {
     }
 }
 
-static sigset_t block_signals(void) {
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &before);
-    return before;
-}
-
 /* Hosts can share a folder, so a process id would not do. */
 static uint64_t random_ending(void) {
     uint64_t number = 0;
@@ -125,11 +118,11 @@ Janitor *janitor_start(const char *prefix) {
     *janitor = (Janitor){.owner = getpid(), .lifeline = -1, .next = on_duty};
     if (prefix)
         text_append(&janitor->path, "%s%016" PRIx64, prefix, random_ending());
-    sigset_t before = block_signals();
+    sigset_t before = signals_block_all();
     start_process(janitor);
     on_duty = janitor;
     replace_handlers(SIG_DFL, end_tidily);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    signals_restore(&before);
     return janitor;
 }
 
@@ -145,7 +138,7 @@ void janitor_finish(Janitor *janitor) {
     if (!janitor)
         return;
     int cause = errno;
-    sigset_t before = block_signals();
+    sigset_t before = signals_block_all();
     dismiss(janitor);
     if (janitor->owner == getpid())
         sweep(janitor); /* in case it could not start, or was killed */
@@ -155,7 +148,7 @@ void janitor_finish(Janitor *janitor) {
     *link = janitor->next;
     if (!on_duty)
         replace_handlers(end_tidily, SIG_DFL);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    signals_restore(&before);
     if (janitor->lifeline >= 0)
         close(janitor->lifeline);
     text_free(&janitor->path);

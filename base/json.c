@@ -155,3 +155,10 @@ void json_string(Json *json, const char *key, const char *value) {
     after_key(json, key);
     put_string(json, value);
 }
+
+void json_strings(Json *json, const char *key, const char *const *strings, size_t count) {
+    json_begin_array(json, key);
+    for (size_t i = 0; i < count; i++)
+        json_string(json, NULL, strings[i]);
+    json_end_array(json);
+}

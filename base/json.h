@@ -35,5 +35,7 @@ void json_wide(Json *json, const char *key, int64_t bits, bool is_unsigned);
 void json_number(Json *json, const char *key, double value);
 /* Null becomes null. */
 void json_string(Json *json, const char *key, const char *value);
+/* As one array. */
+void json_strings(Json *json, const char *key, const char *const *strings, size_t count);
 
 #endif

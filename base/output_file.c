@@ -5,13 +5,13 @@
  */
 #include "base/output_file.h"
 
+#include "base/interrupt.h"
 #include "base/janitor.h"
 #include "base/memory.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -176,15 +176,12 @@ static bool put_in_place(OutputFile *file) {
     int descriptor = fileno(file->stream);
     if (fsync(descriptor) != 0 && errno != EINVAL)
         return false;
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &before);
+    sigset_t before = signals_block_all();
     bool is_in_place = (file->janitor || give_name(file, descriptor)) && rename_to_target(file);
     int cause = errno;
     if (!is_in_place && file->temporary.length)
         (void)unlink(text_string(&file->temporary));
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    signals_restore(&before);
     errno = cause;
     return is_in_place;
 }

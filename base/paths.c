@@ -1,6 +1,7 @@
 #include "base/paths.h"
 
 #include <limits.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -37,26 +38,34 @@ static const char *resolved_if_present(Pool *pool, const char *path) {
     return resolved ? resolved : path;
 }
 
+static char source_root[PATH_MAX];
+
+static void read_source_root(void) {
+    Pool pool = {0};
+    FILE *file = fopen(from_executable(&pool, ".", "source-folder"), "re");
+    if (file) {
+        source_root[fread(source_root, 1, sizeof source_root - 1, file)] = '\0';
+        (void)fclose(file);
+    }
+    pool_free(&pool);
+}
+
 /* Null unless the executable lies in its build folder. */
-static const char *source_folder(Pool *pool) {
-    FILE *file = fopen(from_executable(pool, ".", "source-folder"), "re");
-    if (!file)
-        return NULL;
-    char path[PATH_MAX];
-    size_t length = fread(path, 1, sizeof path, file);
-    (void)fclose(file);
-    return length ? pool_format(pool, "%.*s", (int)length, path) : NULL;
+static const char *source_folder(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, read_source_root);
+    return source_root[0] ? source_root : NULL;
 }
 
 const char *resource_path(Pool *pool, const char *relative) {
-    const char *root = source_folder(pool);
+    const char *root = source_folder();
     if (!root)
         root = from_executable(pool, "../share", "crosstalk");
     return resolved_if_present(pool, pool_format(pool, "%s/%s", root, relative));
 }
 
 const char *manual_path(Pool *pool) {
-    const char *root = source_folder(pool);
+    const char *root = source_folder();
     return resolved_if_present(pool, root
                                          ? pool_format(pool, "%s/docs", root)
                                          : from_executable(pool, "../share/doc/crosstalk", "docs"));
@@ -70,6 +79,11 @@ const char *module_path(Pool *pool, const char *file_name) {
 static const char *setting_of(const char *variable) {
     const char *value = getenv(variable);
     return value && *value ? value : NULL;
+}
+
+const char *temporary_folder(void) {
+    const char *chosen = setting_of("TMPDIR");
+    return chosen ? chosen : "/tmp";
 }
 
 /* Creates the folder and its parents. Null unless it can then be written. */
@@ -98,9 +112,8 @@ static const char *default_cache_folder(Pool *pool, const char *name) {
         folder = writable_folder(pool, pool_format(pool, "%s/.cache/crosstalk", home), name);
     if (folder)
         return folder;
-    const char *temporary = setting_of("TMPDIR");
     const char *root =
-        pool_format(pool, "%s/crosstalk-%u", temporary ? temporary : "/tmp", (unsigned)geteuid());
+        pool_format(pool, "%s/crosstalk-%u", temporary_folder(), (unsigned)geteuid());
     return make_private_folder(root) ? writable_folder(pool, root, name) : NULL;
 }
 

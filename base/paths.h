@@ -24,6 +24,8 @@ const char *module_path(Pool *pool, const char *file_name);
  */
 const char *cache_folder(Pool *pool, const char *name, Error *error);
 
+/* $TMPDIR, or else /tmp. */
+const char *temporary_folder(void);
 /* The part after the last slash. */
 const char *file_name_of(const char *path);
 

@@ -33,23 +33,13 @@ static Program *load_probes(BuildKind kind, const char *rounds, Pool *pool, Erro
 }
 
 static bool has_passed(Report *run, Error *error) {
-    if (report_has_failed(run)) {
-        *error = run->error;
-        run->error = (Error){0};
-        return false;
-    }
+    if (report_has_failed(run))
+        return error_take(error, &run->error);
     if (run->verdict == VERDICT_NO_HAZARD_SEEN)
         return true;
     error_set(error, "the probes failed on the GPU: %s",
               run->hazards.count ? run->hazards.items[0].summary : run->summary);
     return error_remedy(error, "use a GPU and a host that nothing else is using");
-}
-
-static const char *device_of(const Report *run) {
-    for (size_t i = 0; i < run->figures.count; i++)
-        if (run->figures.items[i].key && strcmp(run->figures.items[i].key, "device") == 0)
-            return run->figures.items[i].text;
-    return NULL;
 }
 
 static bool measure(const Options *given, Measurement *measurement, Pool *pool, Error *error) {
@@ -64,7 +54,7 @@ static bool measure(const Options *given, Measurement *measurement, Pool *pool, 
                           .is_timed = true};
     EventLog log = {0};
     gpu_run_program(program, &options, &measurement->run, &log);
-    measurement->device = device_of(&measurement->run);
+    measurement->device = report_text(&measurement->run, "device");
     measurement->probes = probes_in_log(&log);
     for (size_t i = 0; i < measurement->probes.count; i++)
         measurement->probes.items[i].name = pool_copy(pool, measurement->probes.items[i].name);

@@ -119,9 +119,7 @@ enum { MPI_RANKS = 2 };
 
 /* A killed mpirun leaves its files. They need a local disk, which the cache may not be on. */
 static void take_in_mpi_files(Trial *trial) {
-    const char *folder = getenv("TMPDIR");
-    trial->janitor =
-        janitor_start(path_in(&trial->pool, folder && *folder ? folder : "/tmp", "crosstalk-"));
+    trial->janitor = janitor_start(path_in(&trial->pool, temporary_folder(), "crosstalk-"));
     const char *path = janitor_path(trial->janitor);
     if (mkdir(path, S_IRWXU) != 0)
         return;

@@ -35,12 +35,8 @@ const char *trial_starter(Trial *trial) {
 }
 
 static bool has_verdict(Report *report, Verdict expected, Error *error) {
-    if (report_has_failed(report)) {
-        error_free(error);
-        *error = report->error;
-        report->error = (Error){0};
-        return false;
-    }
+    if (report_has_failed(report))
+        return error_take(error, &report->error);
     return report->verdict == expected ||
            error_set(error, "a trial that should give '%s' gave '%s'",
                      name_of(&verdict_names, expected), name_of(&verdict_names, report->verdict));

@@ -71,20 +71,13 @@ Outcome learn_list(const Invocation *invocation, Report *report) {
     return is_read ? OUTCOME_PRINTED : command_fail(report, &error);
 }
 
-static void write_strings(Json *json, const char *key, const Strings *strings) {
-    json_begin_array(json, key);
-    for (size_t i = 0; i < strings->count; i++)
-        json_string(json, NULL, strings->items[i]);
-    json_end_array(json);
-}
-
 static void write_copy(const Study *study, const char *folder, const Copy *copy) {
     Answer answer;
     Json *json = study_answer(study, &answer);
     json_string(json, "folder", folder);
-    write_strings(json, "files", &copy->written);
-    write_strings(json, "kept", &copy->kept);
-    write_strings(json, "notes", &copy->notes);
+    json_strings(json, "files", copy->written.items, copy->written.count);
+    json_strings(json, "kept", copy->kept.items, copy->kept.count);
+    json_strings(json, "notes", copy->notes.items, copy->notes.count);
     answer_end(&answer);
 }
 

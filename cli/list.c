@@ -177,10 +177,7 @@ static void write_parameter(Json *json, const Parameter *parameter) {
     json_string(json, "help", parameter->help);
     if (parameter->choices) {
         json_string(json, "default", parameter->spelling);
-        json_begin_array(json, "choices");
-        for (int64_t i = 0; i <= parameter->most; i++)
-            json_string(json, NULL, parameter->choices[i]);
-        json_end_array(json);
+        json_strings(json, "choices", parameter->choices, (size_t)parameter->most + 1);
     } else {
         json_integer(json, "default", parameter->value);
         json_integer(json, "least", parameter->least);

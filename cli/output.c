@@ -62,13 +62,6 @@ bool output_is_usable(const Job *job, Error *error) {
            (spares_inputs(job, path, error) && output_path_is_usable(job->invocation, path, error));
 }
 
-static const char *text_figure(const Report *report, const char *key) {
-    for (size_t i = 0; i < report->figures.count; i++)
-        if (report->figures.items[i].key && strcmp(report->figures.items[i].key, key) == 0)
-            return report->figures.items[i].text;
-    return NULL;
-}
-
 static bool write_trace(const Job *job, const EventLog *log, TraceOrigin origin, const char *path,
                         Error *error) {
     const Program *program = job->program;
@@ -81,7 +74,7 @@ static bool write_trace(const Job *job, const EventLog *log, TraceOrigin origin,
                           .fabric = program->fabric,
                           .traffic = program->traffic};
     if (origin != ORIGIN_CHECK)
-        header.platform = text_figure(job->report, origin == ORIGIN_SIM ? "platform" : "device");
+        header.platform = report_text(job->report, origin == ORIGIN_SIM ? "platform" : "device");
     for (size_t i = 0; i < program->parameters.count; i++) {
         const Parameter *parameter = &program->parameters.items[i];
         VECTOR_PUSH(&header.parameters, (TraceParameter){parameter->name, parameter->spelling});

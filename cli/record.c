@@ -179,10 +179,7 @@ static void print_json(const Recording *recording) {
     };
     for (size_t i = 0; i < COUNT_OF(counts); i++)
         json_integer(json, counts[i].key, counts[i].value);
-    json_begin_array(json, "notes");
-    for (size_t i = 0; i < recording->notes.count; i++)
-        json_string(json, NULL, recording->notes.items[i]);
-    json_end_array(json);
+    json_strings(json, "notes", recording->notes.items, recording->notes.count);
     json_string(json, "next", recording->next);
     answer_end(&answer);
 }

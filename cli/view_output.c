@@ -84,10 +84,7 @@ static void print_json(const View *view) {
         json_string(json, "protocol", view->report->protocol);
     else
         write_trace_facts(json, &view->report->trace);
-    json_begin_array(json, "notes");
-    for (size_t i = 0; i < view->notes->count; i++)
-        json_string(json, NULL, view->notes->items[i]);
-    json_end_array(json);
+    json_strings(json, "notes", view->notes->items, view->notes->count);
     answer_end(&answer);
 }
 

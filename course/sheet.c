@@ -39,10 +39,7 @@ void sheet_write_json(const Roster *roster, Json *json) {
     json_integer(json, "passed", (int64_t)count_passes(roster));
     write_table(json, &table);
     VECTOR_FREE(&table.cells);
-    json_begin_array(json, "skipped");
-    for (size_t i = 0; i < roster->skipped.count; i++)
-        json_string(json, NULL, roster->skipped.items[i]);
-    json_end_array(json);
+    json_strings(json, "skipped", roster->skipped.items, roster->skipped.count);
 }
 
 void sheet_print(const Roster *roster) {

@@ -12,8 +12,7 @@ static bool gets_grade(const Lesson *lesson, const char *name, const char *expec
     bool is_met =
         expected && grade.reason ? strcmp(expected, grade.reason) == 0 : expected == grade.reason;
     if (report_has_failed(&report)) {
-        *error = report.error;
-        report.error = (Error){0};
+        error_take(error, &report.error);
     } else if (!is_met) {
         if (!expected)
             error_set(error, "the solution fails with %s: %s", grade.reason, grade.feedback);

@@ -85,13 +85,6 @@ static void write_parameter(Json *json, const ReportParameter *parameter) {
     json_string(json, parameter->name, parameter->value);
 }
 
-static void write_strings(Json *json, const char *key, const char *const *strings, size_t count) {
-    json_begin_array(json, key);
-    for (size_t i = 0; i < count; i++)
-        json_string(json, NULL, strings[i]);
-    json_end_array(json);
-}
-
 static const char *unless_empty(const Text *text) {
     return text->length ? text_string(text) : NULL;
 }
@@ -147,8 +140,8 @@ static void write_findings(Json *json, const Report *report) {
     }
     for (size_t i = 0; i < report->tables.count; i++)
         write_table(json, &report->tables.items[i]);
-    write_strings(json, "assumptions", report->assumptions.items, report->assumptions.count);
-    write_strings(json, "notes", report->notes.items, report->notes.count);
+    json_strings(json, "assumptions", report->assumptions.items, report->assumptions.count);
+    json_strings(json, "notes", report->notes.items, report->notes.count);
     json_string(json, "trace_file", report->trace_file);
     json_string(json, "replay", report->replay);
 }

@@ -45,15 +45,19 @@ bool report_has_hazard(const Report *report, HazardKind kind) {
     return false;
 }
 
+static Figure *find_figure(const Report *report, const char *key) {
+    for (size_t i = 0; i < report->figures.count; i++)
+        if (report->figures.items[i].key && strcmp(report->figures.items[i].key, key) == 0)
+            return &report->figures.items[i];
+    return NULL;
+}
+
 static void set_figure(Report *report, Figure figure) {
-    for (size_t i = 0; i < report->figures.count && figure.key; i++) {
-        const char *key = report->figures.items[i].key;
-        if (key && strcmp(key, figure.key) == 0) {
-            report->figures.items[i] = figure;
-            return;
-        }
-    }
-    VECTOR_PUSH(&report->figures, figure);
+    Figure *earlier = figure.key ? find_figure(report, figure.key) : NULL;
+    if (earlier)
+        *earlier = figure;
+    else
+        VECTOR_PUSH(&report->figures, figure);
 }
 
 void report_add_number(Report *report, const char *key, const char *label, FigureUnit unit,
@@ -67,10 +71,13 @@ void report_add_text(Report *report, const char *key, const char *label, const c
 }
 
 double report_number(const Report *report, const char *key) {
-    for (size_t i = 0; i < report->figures.count; i++)
-        if (report->figures.items[i].key && strcmp(report->figures.items[i].key, key) == 0)
-            return report->figures.items[i].number;
-    return NAN;
+    const Figure *figure = find_figure(report, key);
+    return figure ? figure->number : NAN;
+}
+
+const char *report_text(const Report *report, const char *key) {
+    const Figure *figure = find_figure(report, key);
+    return figure ? figure->text : NULL;
 }
 
 Table *report_add_table(Report *report, const char *key, const char *title, const Column *columns,
@@ -105,9 +112,7 @@ void report_fail(Report *report, Error *error) {
     report->verdict = error->unavailable ? VERDICT_UNAVAILABLE : VERDICT_ERROR;
     if (error == &report->error)
         return;
-    error_free(&report->error);
-    report->error = *error;
-    *error = (Error){0};
+    error_take(&report->error, error);
 }
 
 bool report_is_whole_run(const Report *report) {

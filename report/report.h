@@ -171,6 +171,8 @@ void report_add_number(Report *report, const char *key, const char *label, Figur
 void report_add_text(Report *report, const char *key, const char *label, const char *text);
 /* NaN if there is no such figure. */
 double report_number(const Report *report, const char *key);
+/* Null if there is no such figure. */
+const char *report_text(const Report *report, const char *key);
 /* The pointer lasts until the next table is added. The arguments must outlast the report. */
 Table *report_add_table(Report *report, const char *key, const char *title, const Column *columns,
                         size_t column_count);

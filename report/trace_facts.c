@@ -192,8 +192,5 @@ void write_trace_facts(Json *json, const TraceFacts *facts) {
         write_file(json, &facts->files.items[i]);
     json_end_array(json);
     json_end_object(json);
-    json_begin_array(json, "warnings");
-    for (size_t i = 0; i < facts->warnings.count; i++)
-        json_string(json, NULL, facts->warnings.items[i]);
-    json_end_array(json);
+    json_strings(json, "warnings", facts->warnings.items, facts->warnings.count);
 }

@@ -133,10 +133,7 @@ static void write_other_data(Writer *writer) {
     json_begin_object(writer->json, "otherData");
     json_string(writer->json, "generator", "crosstalk view");
     json_string(writer->json, "origin_ns", origin);
-    json_begin_array(writer->json, "notes");
-    for (size_t i = 0; i < writer->picture->notes.count; i++)
-        json_string(writer->json, NULL, writer->picture->notes.items[i]);
-    json_end_array(writer->json);
+    json_strings(writer->json, "notes", writer->picture->notes.items, writer->picture->notes.count);
     json_end_object(writer->json);
 }
 
