@@ -4,6 +4,7 @@
 #include "base/output_file.h"
 #include "base/paths.h"
 #include "cli/files.h"
+#include "cli/output_path.h"
 
 static const CalibrationSource *const sources[] = {&gpu_source, &timing_files_source};
 
@@ -31,13 +32,10 @@ static bool output_is_fit(const Invocation *invocation, Error *error) {
     }
     for (size_t i = 0; i < invocation->operands.count; i++)
         if (is_same_file(path, invocation->operands.items[i]))
-            return error_set(error, "-o '%s' would overwrite an input", path);
+            return refuse_overwrite(path, NULL, error);
     if (invocation->options.gpu_trace && is_same_file(path, invocation->options.gpu_trace))
-        return error_set(error, "-o '%s' would overwrite an input", path);
-    OutputFile *file = output_file_open(path, error);
-    if (file)
-        output_file_discard(file);
-    return file != NULL;
+        return refuse_overwrite(path, NULL, error);
+    return output_path_can_be_written(path, error);
 }
 
 static bool fit_sources(const Invocation *invocation, Platform *platform, Report *report,

@@ -5,7 +5,6 @@
 #include "cli/command.h"
 #include "sim/inspect/rules.h"
 #include "sim/replay/replay.h"
-#include "sim/serving/serving.h"
 
 typedef struct CaptureJob {
     const Invocation *invocation;
@@ -30,12 +29,5 @@ Outcome capture_job_run(const Invocation *invocation, const CapturePlan *plan, R
 static inline bool capture_job_has_arrivals(const CaptureJob *job) {
     return job->capture.workloads.count == 0;
 }
-
-/* From -p. It lasts as long as the report. */
-ServingOptions capture_job_serving(const CaptureJob *job, bool is_check);
-
-void capture_job_check(CaptureJob *job);
-/* `replay` and `sim` do the same with a job's traces. */
-extern const CapturePlan replay_plan;
 
 #endif

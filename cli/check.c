@@ -1,6 +1,6 @@
 #include "sim/explore/check.h"
 #include "base/stopwatch.h"
-#include "cli/captures.h"
+#include "cli/capture_work.h"
 #include "cli/ci_files.h"
 #include "cli/output.h"
 #include "cli/suite.h"

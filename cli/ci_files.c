@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "base/output_file.h"
 #include "cli/files.h"
-#include "cli/output.h"
+#include "cli/output_path.h"
 #include "cli/scenario_search.h"
 #include "report/junit.h"
 #include "report/sarif.h"
@@ -38,7 +38,7 @@ static bool is_named_otherwise(const Invocation *invocation, Flag flag, const ch
 static bool is_usable(const Invocation *invocation, Flag flag, const char *path, Error *error) {
     if (strcmp(path, "/dev/null") == 0)
         return true;
-    if (has_extension(path, ".c") || has_extension(path, ".h") || is_scenario_name(path))
+    if (is_named_like_input(path))
         return refuse(flag, path, "is named like an input", error);
     if (strcmp(path, "-") == 0 || is_same_file(path, "/dev/stdout"))
         return refuse(flag, path, "is standard output, which has the report", error);

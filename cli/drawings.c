@@ -1,6 +1,7 @@
 #include "cli/drawings.h"
 
 #include "base/memory.h"
+#include "cli/capture_work.h"
 #include "sim/serving/settings.h"
 
 #include <math.h>

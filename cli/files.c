@@ -4,10 +4,7 @@
 #include "traces/import/import.h"
 #include "traces/trace.h"
 
-#include <errno.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 bool is_scenario_name(const char *path) {
     return has_extension(path, ".yaml") || has_extension(path, ".yml");
@@ -15,19 +12,6 @@ bool is_scenario_name(const char *path) {
 
 bool is_trace_file(const char *path) {
     return import_finds_trace(path) || trace_recognise(path);
-}
-
-bool make_output_folder(Pool *pool, const char *path, Error *error) {
-    for (const char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/'))
-        (void)mkdir(pool_format(pool, "%.*s", (int)(slash - path), path), 0777);
-    if (mkdir(path, 0777) != 0 && errno != EEXIST)
-        return error_set(error, "cannot make the folder '%s': %s", path, strerror(errno));
-    if (!is_folder(path)) {
-        error_set(error, "-o '%s' is not a folder", path);
-        return error_remedy(error, "name a new folder, such as run/");
-    }
-    return access(path, R_OK | W_OK | X_OK) == 0 ||
-           error_set(error, "cannot write to the folder '%s': %s", path, strerror(errno));
 }
 
 /* These have YAML files of other kinds. */

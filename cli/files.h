@@ -8,8 +8,6 @@
 bool is_scenario_name(const char *path);
 /* Whether it is an ordinary file with a trace of any kind, or an archive. */
 bool is_trace_file(const char *path);
-/* For -o: makes the folder and its parents, and fails unless it can be written to. */
-bool make_output_folder(Pool *pool, const char *path, Error *error);
 /* Appends the paths of the scenarios that ship with the tool, sorted. */
 void list_shipped_scenarios(Pool *pool, Strings *paths);
 

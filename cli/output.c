@@ -1,16 +1,14 @@
 #include "cli/output.h"
 
 #include "base/map.h"
-#include "base/output_file.h"
 #include "base/paths.h"
 #include "cli/files.h"
+#include "cli/output_path.h"
 #include "cli/platform_inputs.h"
 #include "cli/shell.h"
 
 #include <ctype.h>
 #include <inttypes.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 /* Beyond this, writing a file that nobody asked for takes more time and room than it is worth. */
 enum { MOST_KEPT_EVENTS = 200000, LONGEST_STEM = 40 };
@@ -18,42 +16,11 @@ enum { MOST_KEPT_EVENTS = 200000, LONGEST_STEM = 40 };
 static bool spares_inputs(const Job *job, const char *path, Error *error) {
     if (is_same_file(path, job->target.path) || is_same_file(path, job->protocol_path) ||
         is_platform_input(&job->options, path))
-        error_set(error, "-o '%s' would overwrite an input", path);
-    else if (job->options.checkpoint && is_same_place(path, job->options.checkpoint))
-        error_set(error, "-o '%s' is also the file of --checkpoint", path);
-    else
+        return refuse_overwrite(path, "such as trace.jsonl", error);
+    if (!job->options.checkpoint || !is_same_place(path, job->options.checkpoint))
         return true;
+    error_set(error, "-o '%s' is also the file of --checkpoint", path);
     return error_remedy(error, "choose another name, such as trace.jsonl");
-}
-
-static bool is_fit_name(const Invocation *invocation, const char *path, Error *error) {
-    if (has_extension(path, ".c") || has_extension(path, ".h") || is_scenario_name(path)) {
-        error_set(error, "-o writes a trace, but '%s' is named like an input", path);
-        return error_remedy(error, "choose another name, such as trace.jsonl");
-    }
-    if (strcmp(path, "-") == 0)
-        error_set(error, "-o needs a file's name, not '-'");
-    else if (wants_json(invocation) && is_same_file(path, "/dev/stdout") &&
-             !is_same_file(path, "/dev/null"))
-        error_set(error, "-o '%s' is standard output, which --json keeps for the report", path);
-    else
-        return true;
-    return error_remedy(error, "name a file, such as trace.jsonl");
-}
-
-bool output_path_is_usable(const Invocation *invocation, const char *path, Error *error) {
-    if (!path)
-        return true;
-    if (!is_fit_name(invocation, path, error))
-        return false;
-    /* Opening and closing a named pipe would tell its reader that the trace has ended. */
-    struct stat status;
-    if (stat(path, &status) == 0 && S_ISFIFO(status.st_mode) && access(path, W_OK) == 0)
-        return true;
-    OutputFile *file = output_file_open(path, error);
-    if (file)
-        output_file_discard(file);
-    return file != NULL;
 }
 
 bool output_is_usable(const Job *job, Error *error) {

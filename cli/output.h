@@ -4,9 +4,7 @@
 
 #include "cli/job.h"
 
-/* Refuses an -o that cannot be written. It changes no file, and accepts null. */
-bool output_path_is_usable(const Invocation *invocation, const char *path, Error *error);
-/* Also refuses one that would replace an input. */
+/* Refuses an -o that cannot be written, or would replace an input. It changes no file. */
 bool output_is_usable(const Job *job, Error *error);
 
 /* Writes the job's log to -o, if that was given. After a hazard, it suggests the next command. */

@@ -5,6 +5,7 @@
 #include "cli/child.h"
 #include "cli/command.h"
 #include "cli/files.h"
+#include "cli/output_path.h"
 #include "cli/record_environment.h"
 #include "cli/shell.h"
 #include "cli/standard_streams.h"

@@ -1,4 +1,4 @@
-#include "cli/captures.h"
+#include "cli/capture_work.h"
 #include "cli/output.h"
 #include "cli/sweep.h"
 #include "sim/explore/check.h"

@@ -1,6 +1,6 @@
 #include "base/paths.h"
 #include "cli/baseline.h"
-#include "cli/captures.h"
+#include "cli/capture_work.h"
 #include "cli/files.h"
 #include "cli/output.h"
 #include "cli/sweep.h"

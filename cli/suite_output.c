@@ -3,6 +3,7 @@
 #include "base/map.h"
 #include "base/paths.h"
 #include "cli/files.h"
+#include "cli/output_path.h"
 
 #include <ctype.h>
 

@@ -1,6 +1,7 @@
 #include "cli/sweep.h"
 
 #include "base/suggest.h"
+#include "cli/output_path.h"
 #include "cli/platform_inputs.h"
 #include "cli/sweep_files.h"
 #include "cli/values.h"
@@ -149,10 +150,8 @@ static bool fix_what_ifs(Sweeper *sweeper, Error *error) {
 }
 
 static bool spares_inputs(const SweepPlan *plan, const char *path, Error *error) {
-    if (!plan->reads(plan->context, path) && !is_platform_input(plan->options, path))
-        return true;
-    error_set(error, "-o '%s' would overwrite an input", path);
-    return error_remedy(error, "choose another name");
+    bool is_input = plan->reads(plan->context, path) || is_platform_input(plan->options, path);
+    return !is_input || refuse_overwrite(path, NULL, error);
 }
 
 static bool prepare(Sweeper *sweeper, Pool *pool, Error *error) {

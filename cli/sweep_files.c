@@ -4,7 +4,7 @@
 #include "base/output_file.h"
 #include "base/paths.h"
 #include "cli/files.h"
-#include "cli/output.h"
+#include "cli/output_path.h"
 #include "viz/plot.h"
 
 #include <ctype.h>

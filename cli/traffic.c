@@ -3,6 +3,7 @@
 #include "base/paths.h"
 #include "base/units.h"
 #include "cli/files.h"
+#include "cli/output_path.h"
 #include "sim/replay/traffic.h"
 #include "traces/import/import.h"
 
@@ -27,10 +28,7 @@ static bool output_spares(const Capture *capture, const char *path, const char *
     for (size_t i = 0; output && i < capture->files.count; i++)
         is_input |= capture->files.items[i].format != FORMAT_COUNT &&
                     is_same_file(output, capture->files.items[i].name);
-    if (!is_input)
-        return true;
-    error_set(error, "-o '%s' would overwrite an input", output);
-    return error_remedy(error, "choose another name, outside the traces' folder");
+    return !is_input || refuse_overwrite(output, "outside the traces' folder", error);
 }
 
 static bool read_traffic(const char *path, const char *output, Traffic *traffic, Report *report,

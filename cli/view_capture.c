@@ -1,5 +1,6 @@
 /* A job's traces or request arrivals: whole for Perfetto, and else as a scene with its hazard. */
 #include "base/range.h"
+#include "cli/capture_work.h"
 #include "cli/drawings.h"
 #include "cli/view_output.h"
 #include "cli/view_targets.h"
