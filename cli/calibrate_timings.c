@@ -23,11 +23,10 @@ static const char *const hint_names[HINT_COUNT] = {
 
 static bool read_small_count(const Setting *setting, int32_t most, int32_t *count, Error *error) {
     uint64_t value = 0;
-    if (!read_count(setting->name, setting->value, 1, &value, error))
+    if (!read_count_up_to(setting->name, setting->value, (uint64_t)most, &value, error))
         return false;
     *count = (int32_t)value;
-    return value <= (uint64_t)most ||
-           error_set(error, "%s must be at most %d, not %s", setting->name, most, setting->value);
+    return true;
 }
 
 static bool read_hint(const Setting *setting, TimingHints *hints, int32_t *segments, Error *error) {

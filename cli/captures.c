@@ -74,9 +74,8 @@ static const char *find_rules(const CaptureJob *job) {
     if (invocation->options.rules)
         return pool_copy(&job->report->pool, invocation->options.rules);
     for (size_t i = 0; i < invocation->operands.count; i++) {
-        const char *folder = invocation->operands.items[i];
-        const char *path = pool_format(&job->report->pool, "%s%s" RULES_FILE_NAME, folder,
-                                       has_extension(folder, "/") ? "" : "/");
+        const char *path =
+            path_in(&job->report->pool, invocation->operands.items[i], RULES_FILE_NAME);
         if (is_regular_file(path)) {
             report_note(job->report, "The rules in %s were applied.", path);
             return path;

@@ -98,5 +98,5 @@ void child_exit_like(int status) {
     (void)signal(WTERMSIG(status), SIG_DFL);
     sigprocmask(SIG_UNBLOCK, &all, NULL);
     (void)raise(WTERMSIG(status));
-    _exit(128 + WTERMSIG(status));
+    _exit(SIGNAL_STATUS_BASE + WTERMSIG(status));
 }

@@ -22,10 +22,14 @@
 #define OPEN_MPI "Open MPI (Debian: libopenmpi-dev and openmpi-bin)"
 
 bool try_files(Trial *trial, Error *error) {
-    static const char *const needed[] = {"include/crosstalk/protocol.h", "protocols",
-                                         "cli/starter/put_signal.c",     "scenarios/hazards",
-                                         "scenarios/platforms",          "scenarios/lessons",
-                                         "gpu_backend/device",           (SAMPLE)};
+    static const char *const needed[] = {"include/crosstalk/protocol.h",
+                                         "protocols",
+                                         STARTER_FILE,
+                                         "scenarios/hazards",
+                                         "scenarios/platforms",
+                                         "scenarios/lessons",
+                                         "gpu_backend/device",
+                                         (SAMPLE)};
     Pool *pool = &trial->pool;
     for (size_t i = 0; i < COUNT_OF(needed); i++) {
         const char *path = resource_path(pool, needed[i]);

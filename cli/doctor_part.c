@@ -3,6 +3,7 @@
 #include "base/paths.h"
 #include "base/process.h"
 #include "cli/arguments.h"
+#include "cli/files.h"
 #include "cli/record_environment.h"
 
 #include <errno.h>
@@ -31,7 +32,7 @@ const PartInfo part_table[PART_COUNT] = {
 };
 
 const char *trial_starter(Trial *trial) {
-    return resource_path(&trial->pool, "cli/starter/put_signal.c");
+    return resource_path(&trial->pool, STARTER_FILE);
 }
 
 static bool has_verdict(Report *report, Verdict expected, Error *error) {

@@ -5,6 +5,9 @@
 #include "base/user_files.h"
 #include "program/files.h"
 
+/* The shipped protocol that `new` copies. */
+#define STARTER_FILE "cli/starter/put_signal.c"
+
 bool is_scenario_name(const char *path);
 /* Whether it is an ordinary file with a trace of any kind, or an archive. */
 bool is_trace_file(const char *path);

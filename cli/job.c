@@ -5,6 +5,7 @@
 #include "cli/sweep.h"
 #include "cli/trace_program.h"
 #include "cli/traffic.h"
+#include "sim/hazards/subject.h"
 
 static bool accepts_target(const Job *job, const JobPlan *plan, Error *error) {
     const Invocation *invocation = job->invocation;
@@ -96,23 +97,19 @@ CheckOptions job_check_options(const Job *job) {
                           .jobs = given->jobs};
 }
 
-void describe_subject(const Program *program, Report *report) {
-    report->protocol = pool_copy(&report->pool, program->name);
-    report->source_hash = pool_copy(&report->pool, program->source_hash);
-    report->fabric = name_of(&fabric_names, program->fabric);
-    for (size_t i = 0; i < program->parameters.count; i++) {
-        const Parameter *parameter = &program->parameters.items[i];
-        VECTOR_PUSH(&report->parameters,
-                    (ReportParameter){.name = pool_copy(&report->pool, parameter->name),
-                                      .value = pool_copy(&report->pool, parameter->spelling),
-                                      .is_number = !parameter->choices});
-    }
+SimulateOptions job_simulate_options(const Job *job) {
+    const Options *given = &job->options;
+    return (SimulateOptions){.platform = given->platform,
+                             .what_if = &given->what_if,
+                             .time_limit_s = given->time_limit_s,
+                             .max_steps = given->max_steps,
+                             .seed = given->seed};
 }
 
 static bool load_and_work(Job *job, const JobPlan *plan, Error *error) {
     if (!load_program(job, plan->build, error))
         return false;
-    describe_subject(job->program, job->report);
+    report_set_subject(job->report, job->program);
     traffic_describe(job->program, job->report);
     plan->work(job);
     event_log_free(&job->log);

@@ -7,6 +7,7 @@
 #include "cli/scenario.h"
 #include "cli/target.h"
 #include "sim/explore/check.h"
+#include "sim/timing/simulate.h"
 #include "traces/trace.h"
 
 typedef struct Job {
@@ -31,14 +32,13 @@ typedef struct JobPlan {
     void (*sweep)(Job *job); /* in place of loading and work, if there is a sweep; may be null */
 } JobPlan;
 
-/* Fills in the report's protocol, fabric and parameters. */
-void describe_subject(const Program *program, Report *report);
-
 /* Another build of the job's loaded program, which the caller frees. */
 Program *job_load_again(const Job *job, BuildKind build, Error *error);
 
 /* With the limits and the sampling that the job's options ask for. */
 CheckOptions job_check_options(const Job *job);
+/* With their platform, what-ifs and limits. It borrows from the job. */
+SimulateOptions job_simulate_options(const Job *job);
 
 /* Loads the target, fills in the report's subject and does the work; or reports why not. */
 Outcome job_run(const Invocation *invocation, const JobPlan *plan, Report *report);

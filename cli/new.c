@@ -8,7 +8,7 @@
 #include <errno.h>
 #include <sys/stat.h>
 
-static bool create_from(FILE *starter, const char *path, Error *error) {
+static bool create_from(const Text *starter, const char *path, Error *error) {
     struct stat status;
     if (lstat(path, &status) == 0) {
         error_set(error, "'%s' already exists", path);
@@ -17,12 +17,8 @@ static bool create_from(FILE *starter, const char *path, Error *error) {
     OutputFile *file = output_file_open_new(path, error);
     if (!file)
         return false;
-    for (int byte = getc(starter); byte != EOF; byte = getc(starter))
-        (void)putc(byte, output_file_stream(file));
-    if (!ferror(starter))
-        return output_file_commit(file, error);
-    output_file_discard(file);
-    return error_set(error, "cannot read the starter: %s", strerror(errno));
+    (void)fputs(text_string(starter), output_file_stream(file));
+    return output_file_commit(file, error);
 }
 
 static bool write_starter(const char *path, Pool *pool, Error *error) {
@@ -31,14 +27,16 @@ static bool write_starter(const char *path, Pool *pool, Error *error) {
         bool has_stem = file_name_of(path)[0] && !strchr(file_name_of(path), '.');
         return error_remedy(error, "try '%s.c'", has_stem ? path : "my_protocol");
     }
-    const char *source = resource_path(pool, "cli/starter/put_signal.c");
-    FILE *starter = fopen(source, "re");
-    if (!starter) {
+    const char *source = resource_path(pool, STARTER_FILE);
+    Text starter = {0};
+    bool written = file_read(source, &starter);
+    if (written) {
+        written = create_from(&starter, path, error);
+    } else {
         error_set(error, "cannot read the starter '%s': %s", source, strerror(errno));
-        return error_remedy(error, "the installation is incomplete; unpack or clone it again");
+        error_remedy(error, "the installation is incomplete; unpack or clone it again");
     }
-    bool written = create_from(starter, path, error);
-    (void)fclose(starter);
+    text_free(&starter);
     return written;
 }
 

@@ -1,5 +1,6 @@
 #include "base/memory.h"
 #include "base/paths.h"
+#include "base/process.h"
 #include "base/utf8.h"
 #include "cli/answer.h"
 #include "cli/child.h"
@@ -157,7 +158,8 @@ static void print_json(const Recording *recording) {
     Json *json = answer_begin(&answer, record_command.name);
     json_string(json, "folder", recording->invocation->options.output);
     json_integer(json, "exit_status",
-                 signal_number ? 128 + signal_number : WEXITSTATUS(recording->status));
+                 signal_number ? SIGNAL_STATUS_BASE + signal_number
+                               : WEXITSTATUS(recording->status));
     if (signal_number)
         json_integer(json, "signal", signal_number);
     else

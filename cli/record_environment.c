@@ -87,7 +87,6 @@ bool record_environment_set(RecordEnvironment *environment, const char *folder, 
     for (Recorder recorder = 0; recorder < RECORDER_COUNT; recorder++) {
         const RecorderInfo *info = &recorders[recorder];
         const char *library = module_path(pool, info->library);
-        library = library ? real_path(pool, library) : NULL;
         if (!library) {
             VECTOR_PUSH(
                 &environment->notes,

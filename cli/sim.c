@@ -6,17 +6,8 @@
 #include "cli/sweep.h"
 #include "traces/import/import.h"
 
-static SimulateOptions options_of(const Job *job) {
-    const Options *given = &job->options;
-    return (SimulateOptions){.platform = given->platform,
-                             .what_if = &given->what_if,
-                             .time_limit_s = given->time_limit_s,
-                             .max_steps = given->max_steps,
-                             .seed = given->seed};
-}
-
 static void simulate(Job *job) {
-    SimulateOptions options = options_of(job);
+    SimulateOptions options = job_simulate_options(job);
     simulate_with_baseline(job->program, &options, job->report,
                            job->options.output ? &job->log : NULL);
     expectation_judge(&job->scenario.expectation, false, job->report);
@@ -25,7 +16,7 @@ static void simulate(Job *job) {
 
 /* The sweep runs the baselines, since its points share them. */
 static void simulate_point(Job *job) {
-    SimulateOptions options = options_of(job);
+    SimulateOptions options = job_simulate_options(job);
     simulate_program(job->program, &options, job->report, NULL);
 }
 

@@ -27,7 +27,7 @@ static bool choose_paths(const char *output, SweepFiles *files, Pool *pool, Erro
         return true;
     }
     if (is_folder(output) || has_extension(output, "/")) {
-        output = pool_format(pool, "%s%ssweep", output, has_extension(output, "/") ? "" : "/");
+        output = path_in(pool, output, "sweep");
     } else if (strchr(file_name_of(output), '.') || strcmp(output, "-") == 0) {
         error_set(error, "a sweep cannot write '%s'", output);
         return error_remedy(error, "end the name in .csv, .json or .svg, or leave the extension "

@@ -30,12 +30,7 @@ static void search(Job *job) {
 }
 
 static void simulate(Job *job) {
-    const Options *given = &job->options;
-    SimulateOptions options = {.platform = given->platform,
-                               .what_if = &given->what_if,
-                               .time_limit_s = given->time_limit_s,
-                               .max_steps = given->max_steps,
-                               .seed = given->seed};
+    SimulateOptions options = job_simulate_options(job);
     simulate_program(job->program, &options, job->report, &job->log);
 }
 

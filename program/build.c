@@ -180,11 +180,6 @@ static bool tests_for_headers(const Inputs *inputs) {
     return is_found;
 }
 
-static bool read_output(const char *path, Text *content, Error *error) {
-    return file_read(path, content) ||
-           error_unavailable(error, "cannot read the compiler's output: %s", strerror(errno));
-}
-
 /* Lists the inputs and audits their text. */
 static bool survey(Compiler *compiler, const Recipe *recipe, const Scratch *scratch, Inputs *inputs,
                    Error *error) {
@@ -192,7 +187,7 @@ static bool survey(Compiler *compiler, const Recipe *recipe, const Scratch *scra
     Text preprocessed = {0};
     Unit unit = {0};
     bool done = compiler_preprocess(compiler, recipe, scratch->preprocessed, error) &&
-                read_output(scratch->preprocessed, &preprocessed, error);
+                read_compiler_output(scratch->preprocessed, &preprocessed, error);
     unit_read(pool, text_string(&preprocessed), compiler->include_folder, &unit);
     add_input(inputs, recipe->source, recipe->source, ORIGIN_USER);
     for (size_t i = 0; i < unit.inclusions.count; i++) {
@@ -215,7 +210,7 @@ static bool make(Compiler *compiler, const Recipe *recipe, const Scratch *scratc
     if (!survey(compiler, recipe, scratch, inputs, error) ||
         !compiler_compile(compiler, recipe, scratch->compiled, error) ||
         !compiler_link(compiler, recipe, scratch->compiled, scratch->linked, error) ||
-        !read_output(scratch->linked, &build->object, error))
+        !read_compiler_output(scratch->linked, &build->object, error))
         return false;
     build->source_hash = hash_of_files(compiler->pool, inputs->user.items, inputs->user.count);
     if (build->source_hash && inputs_are_unchanged(compiler->pool, inputs))

@@ -2,12 +2,11 @@
 
 #include "base/paths.h"
 #include "base/suggest.h"
+#include "base/user_files.h"
 #include "program/allowed.h"
 #include "program/build.h"
 #include "program/declarations.h"
 #include "program/files.h"
-
-#include <dirent.h>
 
 const char *bundled_name_of(Pool *pool, const char *path) {
     const char *relative = path_below(path, resource_path(pool, "protocols"));
@@ -19,22 +18,21 @@ const char *bundled_name_of(Pool *pool, const char *path) {
     return with_hyphens(pool, pool_format(pool, "%.*s", (int)strlen(relative) - 2, relative));
 }
 
-static void list_folder(Pool *pool, const char *folder, BundledList *list) {
-    DIR *stream = opendir(folder);
-    if (!stream)
-        return;
-    for (const struct dirent *entry = readdir(stream); entry; entry = readdir(stream)) {
-        const char *path = pool_format(pool, "%s/%s", folder, entry->d_name);
-        const char *name = entry->d_name[0] == '.' ? NULL : bundled_name_of(pool, path);
+static void list_protocols(Pool *pool, const char *folder, BundledList *list) {
+    Strings files = {0};
+    list_folder(pool, folder, &files);
+    for (size_t i = 0; i < files.count; i++) {
+        const char *path = path_in(pool, folder, files.items[i]);
+        const char *name = bundled_name_of(pool, path);
         if (name)
             VECTOR_PUSH(list, (BundledProtocol){name, path});
     }
-    closedir(stream);
+    VECTOR_FREE(&files);
 }
 
 static void list_release(Pool *pool, const char *folder, BundledList *list) {
-    list_folder(pool, folder, list);
-    list_folder(pool, pool_format(pool, "%s/bugs", folder), list);
+    list_protocols(pool, folder, list);
+    list_protocols(pool, pool_format(pool, "%s/bugs", folder), list);
 }
 
 static int by_name(const void *left, const void *right) {

@@ -62,3 +62,8 @@ bool refuse_cache(const char *folder, Error *error) {
     error_unavailable(error, "cannot write in '%s': %s", folder, strerror(errno));
     return error_remedy(error, "set CROSSTALK_CACHE to a folder that you can write");
 }
+
+bool read_compiler_output(const char *path, Text *content, Error *error) {
+    return file_read(path, content) ||
+           error_unavailable(error, "cannot read the compiler's output: %s", strerror(errno));
+}

@@ -14,5 +14,7 @@ bool file_read(const char *path, Text *content);
 const char *file_write_temporary(Pool *pool, const char *folder, const Text *content);
 /* Explains errno after a failure to write in the cache. Returns false. */
 bool refuse_cache(const char *folder, Error *error);
+/* As file_read, but it explains a failure. */
+bool read_compiler_output(const char *path, Text *content, Error *error);
 
 #endif

@@ -2,15 +2,11 @@
 
 #include "base/paths.h"
 
-#include <errno.h>
-
 static bool read_unit(Compiler *compiler, const Recipe *recipe, Unit *unit, Error *error) {
     const char *path = compiler_scratch_file(compiler, "protocol.i");
     Text text = {0};
-    bool done =
-        compiler_preprocess(compiler, recipe, path, error) &&
-        (file_read(path, &text) ||
-         error_unavailable(error, "cannot read the compiler's output: %s", strerror(errno)));
+    bool done = compiler_preprocess(compiler, recipe, path, error) &&
+                read_compiler_output(path, &text, error);
     if (done)
         unit_read(compiler->pool, text_string(&text), compiler->include_folder, unit);
     text_free(&text);

@@ -18,26 +18,22 @@ void indices_sort(Indices *indices) {
     VECTOR_SORT(indices, compare_indices);
 }
 
-SceneHazard scene_hazard_of(HazardKind kind, const char *summary) {
-    return (SceneHazard){.kind = kind,
-                         .summary = summary,
-                         .clash = {{.event = NO_INDEX}, {.event = NO_INDEX}},
-                         .missing_from = NO_INDEX,
-                         .missing_to = NO_INDEX,
-                         .early_event = NO_INDEX,
-                         .exposed = {NO_INDEX, NO_INDEX},
-                         .cell = NO_INDEX,
-                         .harm_event = NO_INDEX,
-                         .harm_wait = NO_INDEX,
-                         .parting = NO_INDEX};
-}
-
 void scene_set_hazard(Scene *scene, const Hazard *hazard) {
     scene->has_hazard = true;
-    scene->hazard = scene_hazard_of(hazard->kind, pool_copy(&scene->pool, hazard->summary));
-    scene->hazard.is_possible = hazard->is_possible;
-    scene->hazard.harm = pool_copy(&scene->pool, hazard->harm);
-    scene->hazard.remedy = pool_copy(&scene->pool, hazard->remedy);
+    scene->hazard = (SceneHazard){.kind = hazard->kind,
+                                  .is_possible = hazard->is_possible,
+                                  .summary = pool_copy(&scene->pool, hazard->summary),
+                                  .harm = pool_copy(&scene->pool, hazard->harm),
+                                  .remedy = pool_copy(&scene->pool, hazard->remedy),
+                                  .clash = {{.event = NO_INDEX}, {.event = NO_INDEX}},
+                                  .missing_from = NO_INDEX,
+                                  .missing_to = NO_INDEX,
+                                  .early_event = NO_INDEX,
+                                  .exposed = {NO_INDEX, NO_INDEX},
+                                  .cell = NO_INDEX,
+                                  .harm_event = NO_INDEX,
+                                  .harm_wait = NO_INDEX,
+                                  .parting = NO_INDEX};
     for (size_t i = 0; i < hazard->culprit_ranks.count; i++)
         VECTOR_PUSH(&scene->hazard.culprit_ranks, hazard->culprit_ranks.items[i]);
     if (hazard->doubt)

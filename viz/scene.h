@@ -186,9 +186,7 @@ typedef struct Scene {
     Pool pool;
 } Scene;
 
-/* With every index saying none. */
-SceneHazard scene_hazard_of(HazardKind kind, const char *summary);
-/* Copies its words and culprits. */
+/* Copies its words and culprits. Every index says none. */
 void scene_set_hazard(Scene *scene, const Hazard *hazard);
 bool scene_blames(const Scene *scene, int32_t rank);
 /* Orders the lanes by rank, role and then as they were, and renumbers them. */
