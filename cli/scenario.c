@@ -101,6 +101,7 @@ static bool read_what_ifs(Scenario *scenario, const YamlNode *key, Error *error)
         if (!what_if_add(&scenario->options.what_if, name->text,
                          value_of(scenario, name, name->value->text), error))
             return locate(scenario, what_if_is_name(name->text) ? name->value : name, error);
+        scenario->options.given |= FLAG_BIT(FLAG_WHAT_IF);
     }
     return true;
 }

@@ -429,6 +429,12 @@ class Formats(PictureTest):
         )
         self.assertEqual([path.name for path in self.folder.glob("*out*")], ["out.dot"])
 
+    def test_a_scenarios_what_if_is_simulated_like_the_flag(self) -> None:
+        scenario = self.write("slow.yaml", "protocol: finish-counter\nwhat-if: {bandwidth: 0.5x}\n")
+        by_flag = self.draw("finish-counter", "--what-if", "bandwidth=0.5x")
+        self.assertEqual(self.draw(scenario).slices, by_flag.slices)
+        self.assertEqual(self.answer["times"], "simulated")
+
     def test_a_protocols_timeline_has_a_track_for_each_agent(self) -> None:
         timeline = self.draw(*EARLY_NOTIFY)
         tracks = {it.track.split(",")[0].split(" (")[0] for it in timeline.slices}
