@@ -11,6 +11,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -64,6 +65,7 @@ bool render_dot(const char *dot, const char *format, FILE *stream, Error *error)
     (void)fflush(NULL);
     if (pipe2(ends, O_CLOEXEC) != 0)
         return error_set(error, "cannot start Graphviz: %s", strerror(errno));
+    (void)signal(SIGCHLD, SIG_DFL); /* if it was inherited as ignored, the status would be lost */
     pid_t parent = getpid();
     pid_t child = fork();
     int cause = errno;

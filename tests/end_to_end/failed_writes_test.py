@@ -130,6 +130,12 @@ class FailedWrites(ToolTest):
         ignore = functools.partial(signal.signal, signal.SIGCHLD, signal.SIG_IGN)
         self.assertEqual(self.run_after(ignore, "check", self.starter()).code, 0)
 
+    def test_graphviz_can_be_awaited_where_children_are_ignored(self) -> None:
+        ignore = functools.partial(signal.signal, signal.SIGCHLD, signal.SIG_IGN)
+        self.environment["GVBINDIR"] = str(self.folder)  # which has no plugins
+        report = self.parse(self.run_after(ignore, "--json", "view", JOB, "-o", "job.svg"))
+        self.assertIn("lacks a plugin", report["error"]["cause"])
+
     def test_a_recorded_command_keeps_its_own_signals(self) -> None:
         result = self.tool("record", "-o", "run", "grep", "SigIgn", "/proc/self/status")
         self.assertEqual(
