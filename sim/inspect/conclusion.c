@@ -4,6 +4,7 @@
 #include "sim/inspect/races.h"
 #include "sim/inspect/ranks.h"
 #include "sim/inspect/recording.h"
+#include "sim/inspect/rule_text.h"
 
 static const Workload *workload_at(const Tally *tally, size_t index) {
     return &tally->capture->workloads.items[index];

@@ -2,6 +2,7 @@
 
 #include "sim/inspect/accesses.h"
 #include "sim/inspect/phrases.h"
+#include "sim/inspect/rule_text.h"
 #include "sim/inspect/source_text.h"
 
 #include <inttypes.h>

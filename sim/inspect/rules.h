@@ -39,9 +39,4 @@ Suppression *rules_suppression(const Rules *rules, HazardKind kind, const Activi
 void rules_note_unused(const Rules *rules, Report *report);
 void rules_free(Rules *rules);
 
-/* Lines for the file, which settle a finding. The first gives null if no argument is unsure. */
-const char *rules_for_accesses(Pool *pool, const Workload *workload, const MemoryAccess *first,
-                               const MemoryAccess *second);
-const char *rules_for_suppression(Pool *pool, HazardKind kind, const Activity *call);
-
 #endif

@@ -7,6 +7,7 @@
 #include "sim/inspect/ranks.h"
 #include "sim/inspect/recording.h"
 #include "sim/inspect/rematch.h"
+#include "sim/inspect/rule_text.h"
 
 enum { RERUNS_PER_LINE = 4 };
 

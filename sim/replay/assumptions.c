@@ -3,6 +3,7 @@
 
 #include "base/units.h"
 #include "sim/replay/changes.h"
+#include "sim/replay/changes_fit.h"
 
 static const char *counted(Report *report, size_t count, const char *one, const char *many) {
     Text text = {0};

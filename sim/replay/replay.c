@@ -2,6 +2,7 @@
 
 #include "base/stopwatch.h"
 #include "sim/replay/changes.h"
+#include "sim/replay/changes_fit.h"
 #include "sim/replay/lags.h"
 #include "sim/replay/results.h"
 
@@ -22,19 +23,6 @@ typedef struct Inquiry {
     Platform *platform, *changed_platform;
     Results results;
 } Inquiry;
-
-JoinedWorkload workload_join(Workload *workload) {
-    JoinedWorkload joined = {.workload = workload};
-    meetings_find(workload, &joined.meetings);
-    joined.clocks = clocks_align(workload, &joined.meetings);
-    return joined;
-}
-
-void joined_workload_free(JoinedWorkload *joined) {
-    meetings_free(&joined->meetings);
-    free(joined->clocks);
-    *joined = (JoinedWorkload){0};
-}
 
 static void stage_open(Stage *stage, const JoinedWorkload *joined) {
     stage->structure = structure_of(joined->workload, &joined->meetings);

@@ -5,7 +5,7 @@
 #include "report/report.h"
 #include "sim/replay/critical_path.h"
 #include "sim/timing/what_if.h"
-#include "sim/workload/clocks.h"
+#include "sim/workload/joined.h"
 
 typedef struct ReplayOptions {
     /* Times transfers by their sizes there. If null, only those that have no recorded time. */
@@ -14,16 +14,6 @@ typedef struct ReplayOptions {
     double time_limit_s; /* 0 for none */
     uint64_t seed;       /* of the what-if's jitter */
 } ReplayOptions;
-
-/* A workload whose ranks have been joined, and put on one clock. */
-typedef struct JoinedWorkload {
-    const Workload *workload;
-    Meetings meetings;
-    ClockOffset *clocks;
-} JoinedWorkload;
-
-JoinedWorkload workload_join(Workload *workload);
-void joined_workload_free(JoinedWorkload *joined);
 
 /* Adds figures and assumptions, and changes the verdict only if it cannot finish. */
 void replay_workload(const JoinedWorkload *joined, const ReplayOptions *options, Report *report);

@@ -2,8 +2,8 @@
 
 #include "base/input.h"
 #include "base/memory.h"
-#include "sim/replay/replay.h"
 #include "sim/replay/skew.h"
+#include "sim/workload/joined.h"
 
 /* A protocol's trace keeps the numbers in its first line, beside a few other things. */
 enum { MOST_CHARACTERS = LONGEST_LINE - LONGEST_LINE / 8 };
