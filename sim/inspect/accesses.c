@@ -43,3 +43,9 @@ const char *access_text(Pool *pool, const MemoryAccess *access) {
     return pool_format(pool, "%s at offset %" PRIu64 " of tensor storage %" PRIu64, size,
                        access->address, access->storage);
 }
+
+Moment access_moment(const Inspection *inspection, const MemoryAccess *access, const char *call) {
+    return inspection_moment(inspection, access->activity, "%s %s %s", call,
+                             access->kind == ACCESS_READ ? "sends" : "receives into",
+                             access_text(&inspection->report->pool, access));
+}

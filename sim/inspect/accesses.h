@@ -2,7 +2,7 @@
 #ifndef SIM_INSPECT_ACCESSES_H
 #define SIM_INSPECT_ACCESSES_H
 
-#include "traces/workload/workload.h"
+#include "sim/inspect/inspection.h"
 
 static inline uint64_t access_end(const MemoryAccess *access) {
     return access->bytes > UINT64_MAX - access->address ? UINT64_MAX
@@ -21,5 +21,8 @@ Overlap accesses_overlap(const MemoryAccess *left, const MemoryAccess *right, in
 const char *access_size(Pool *pool, const MemoryAccess *access);
 /* "4,096 bytes at 0x7f0000", or "4,096 bytes at offset 0 of tensor storage 3" */
 const char *access_text(Pool *pool, const MemoryAccess *access);
+
+/* Of a buffer of a collective or message: "CALL sends BYTES", or "CALL receives into BYTES". */
+Moment access_moment(const Inspection *inspection, const MemoryAccess *access, const char *call);
 
 #endif

@@ -1,5 +1,6 @@
 #include "sim/inspect/agreement.h"
 
+#include "base/sort.h"
 #include "sim/inspect/phrases.h"
 
 static int64_t name_value(const char *interned) {
@@ -118,7 +119,7 @@ static int compare_sides(const void *left, const void *right) {
     const RankList *a = &((const Side *)left)->ranks, *b = &((const Side *)right)->ranks;
     if (a->count != b->count)
         return a->count > b->count ? -1 : 1;
-    return (a->items[0] > b->items[0]) - (a->items[0] < b->items[0]);
+    return COMPARE(a->items[0], b->items[0]);
 }
 
 static void take_sides(const Survey *survey, const Meeting *meeting, Dispute *dispute) {

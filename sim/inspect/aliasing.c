@@ -1,7 +1,6 @@
 #include "sim/inspect/aliasing.h"
 
 #include "sim/inspect/accesses.h"
-#include "sim/inspect/ranks.h"
 
 /* The recorder writes no more for one call. */
 enum { MOST_ACCESSES = 16 };
@@ -56,13 +55,6 @@ static Pair worst_pair(const Workload *workload, const MemoryAccess *accesses, s
     return worst;
 }
 
-static Moment moment_of(const Inspection *inspection, const MemoryAccess *access) {
-    return inspection_moment(inspection, access->activity, "%s %s %s",
-                             inspection->workload->activities.items[access->activity].name,
-                             access->kind == ACCESS_READ ? "sends" : "receives into",
-                             access_text(&inspection->report->pool, access));
-}
-
 static void add_finding(Inspection *inspection, const Activity *call, Pair pair) {
     bool is_certain = pair.aliasing == ALIASING_HARMFUL;
     bool writes_twice = pair.first->kind == pair.second->kind;
@@ -78,8 +70,8 @@ static void add_finding(Inspection *inspection, const Activity *call, Pair pair)
     if (!is_certain)
         hazard->doubt =
             "MPI forbids it, but if the call was meant to work in place, Open MPI may let it.";
-    VECTOR_PUSH(&hazard->accesses, moment_of(inspection, pair.first));
-    VECTOR_PUSH(&hazard->accesses, moment_of(inspection, pair.second));
+    VECTOR_PUSH(&hazard->accesses, access_moment(inspection, pair.first, call->name));
+    VECTOR_PUSH(&hazard->accesses, access_moment(inspection, pair.second, call->name));
 }
 
 static void count_finding(Inspection *inspection, Map *numbers, const Activity *call, Pair pair) {
@@ -113,7 +105,6 @@ void aliasing_check(Inspection *inspection) {
         if (pair.aliasing != ALIASING_NONE)
             count_finding(inspection, &numbers, call, pair);
     }
-    for (size_t i = first_finding; i < inspection->findings->count; i++)
-        ranks_sort(&inspection->findings->items[i].hazard.culprit_ranks);
+    inspection_sort_culprits(inspection, first_finding);
     map_free(&numbers);
 }

@@ -1,5 +1,6 @@
 #include "sim/inspect/buffers.h"
 
+#include "base/bisect.h"
 #include "base/memory.h"
 #include "base/sort.h"
 #include "sim/inspect/accesses.h"
@@ -23,13 +24,7 @@ static int by_address(const void *left, const void *right) {
 
 static uint32_t cell_at(const Atlas *atlas, Border place) {
     size_t count = 0;
-    for (size_t end = atlas->borders.count; count < end;) {
-        size_t middle = count + (end - count) / 2;
-        if (by_address(&atlas->borders.items[middle], &place) <= 0)
-            count = middle + 1;
-        else
-            end = middle;
-    }
+    BISECT_PAST(count, atlas->borders.count, i, by_address(&atlas->borders.items[i], &place) <= 0);
     return (uint32_t)count;
 }
 

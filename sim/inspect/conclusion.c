@@ -1,6 +1,6 @@
 #include "sim/inspect/conclusion.h"
 
-#include "base/units.h"
+#include "report/wording.h"
 #include "sim/inspect/races.h"
 #include "sim/inspect/ranks.h"
 #include "sim/inspect/recording.h"
@@ -61,13 +61,6 @@ static const char *gaps_of(const Tally *tally, int64_t index, Report *report) {
     return coverage_gaps(&report->pool, &tally->coverages[index]);
 }
 
-static const char *counted(Pool *pool, size_t count, const char *one, const char *several) {
-    Text text = {0};
-    format_count(&text, (int64_t)count);
-    text_append(&text, " %s", count == 1 ? one : several);
-    return pool_take(pool, &text);
-}
-
 static bool is_recording(const Workload *workload, const Coverage *coverage) {
     (void)coverage;
     return workload->format == FORMAT_RECORDING;
@@ -83,7 +76,7 @@ static const char *gap_in_recording(const Tally *tally, Report *report) {
     const char *gap = NULL;
     if (dropped)
         gap = pool_format(&report->pool, "the recorders dropped %s",
-                          counted(&report->pool, (size_t)dropped, "event", "events"));
+                          count_text(&report->pool, (size_t)dropped, "event", "events"));
     else if (coverage->absent.count || coverage->cut.count)
         gap = gaps_of(tally, index, report);
     else if (coverage->killed.count)
@@ -126,7 +119,7 @@ static void say_what_was_compared(const Tally *tally, Report *report, Text *text
         text_append(
             text, "No mismatch or deadlock %s in %s",
             report->possible_hazards.count ? "is certain" : "shows",
-            counted(pool, tally->compared, "collective or message", "collectives and messages"));
+            count_text(pool, tally->compared, "collective or message", "collectives and messages"));
         /* The report's heading counts the calls of the first. */
         if (tally->compared_in != tally->capture->workloads.items)
             text_append(text, " of the %s files",
@@ -135,7 +128,7 @@ static void say_what_was_compared(const Tally *tally, Report *report, Text *text
             text_append(text, ", matched only by their order and times");
         else if (tally->guessed)
             text_append(text, ", of which %s matched only by order and times",
-                        counted(pool, tally->guessed, "was", "were"));
+                        count_text(pool, tally->guessed, "was", "were"));
         text_append(text, ".");
     }
 }
@@ -154,8 +147,8 @@ static const char *clean_summary(const Tally *tally, Report *report) {
         text_append(&text, "%s", recording_blind_spots(workload_at(tally, 0), &report->pool));
     if (report->possible_hazards.count)
         text_append(&text, " See the %s below.",
-                    counted(&report->pool, report->possible_hazards.count, "possible hazard",
-                            "possible hazards"));
+                    count_text(&report->pool, report->possible_hazards.count, "possible hazard",
+                               "possible hazards"));
     return pool_take(&report->pool, &text);
 }
 
@@ -176,13 +169,13 @@ static const char *hazard_summary(const Tally *tally, Report *report) {
         text_append(&text, "The job has stalled%s%s. ", culprits.count ? " because of " : "",
                     culprits.count ? ranks_text(pool, &culprits) : "");
     text_append(&text, "%s found.",
-                counted(pool, report->hazards.count, "hazard was", "hazards were"));
+                count_text(pool, report->hazards.count, "hazard was", "hazards were"));
     size_t possible = 0;
     for (size_t i = 0; i < report->hazards.count; i++)
         possible += report->hazards.items[i].is_possible;
     if (possible)
         text_append(&text, " With --strict, that includes %s.",
-                    counted(pool, possible, "possible one", "possible ones"));
+                    count_text(pool, possible, "possible one", "possible ones"));
     if (tally->ran_out_of_time)
         text_append(&text, " A limit ended the search for more.");
     VECTOR_FREE(&culprits);

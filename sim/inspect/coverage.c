@@ -29,7 +29,6 @@ Coverage coverage_of(const Workload *workload, const InspectOptions *options) {
         const RankTrace *trace = &workload->ranks.items[rank];
         RankList *gap = is_selected(options, rank) ? &coverage.absent : &coverage.unselected;
         RankList *short_of_end = trace->is_killed ? &coverage.killed : &coverage.cut;
-        coverage.present += trace->is_present;
         if (!trace->is_present)
             VECTOR_PUSH(gap, (int32_t)rank);
         else if (trace->is_cut && !is_finalised[rank])

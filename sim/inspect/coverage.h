@@ -6,8 +6,7 @@
 
 typedef struct Coverage {
     RankList absent, unselected, cut;
-    RankList killed; /* their files lack no call, but they did not exit */
-    size_t present;
+    RankList killed;    /* their files lack no call, but they did not exit */
     bool has_strangers; /* a group that communicates has more members than the job has ranks */
     bool reaches_end;
     bool has_states; /* it says which calls have completed */

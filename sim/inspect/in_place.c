@@ -26,10 +26,10 @@ static const char *const remedies[] = {
     [LAYOUT_APART] = "NCCL has no all-to-all in place: pass buffers that do not overlap.",
 };
 
-typedef struct Buffers {
+typedef struct CallBuffers {
     const Communication *part;
     const MemoryAccess *sent, *received;
-} Buffers;
+} CallBuffers;
 
 /* Whether the piece is the rank's own in the whole, as far as its place in the group is known. */
 static bool is_own_piece(const Workload *workload, const Communication *part,
@@ -44,7 +44,7 @@ static bool is_own_piece(const Workload *workload, const Communication *part,
     return group->members[place] == workload->activities.items[part->activity].rank;
 }
 
-static bool is_allowed(const Workload *workload, Buffers buffers) {
+static bool is_allowed(const Workload *workload, CallBuffers buffers) {
     const MemoryAccess *sent = buffers.sent, *received = buffers.received;
     if (access_end(sent) <= received->address || access_end(received) <= sent->address)
         return true;
@@ -62,22 +62,15 @@ static bool is_allowed(const Workload *workload, Buffers buffers) {
     }
 }
 
-static Moment moment_of(const Inspection *inspection, const MemoryAccess *access,
-                        const char *kind) {
-    return inspection_moment(inspection, access->activity, "%s %s %s", kind,
-                             access->kind == ACCESS_READ ? "sends" : "receives into",
-                             access_text(&inspection->report->pool, access));
-}
-
-static void add_finding(Inspection *inspection, Buffers buffers, bool is_certain) {
+static void add_finding(Inspection *inspection, CallBuffers buffers, bool is_certain) {
     const char *kind = name_of(&communication_kind_names, buffers.part->kind);
     Hazard *hazard = &inspection_add(inspection, CAUSE_RACE, HAZARD_MISUSE, is_certain)->hazard;
     hazard->summary = pool_format(
         &inspection->report->pool,
         "the send and receive buffers of %s overlap in a way that NCCL does not allow", kind);
     hazard->remedy = remedies[layouts[buffers.part->kind]];
-    VECTOR_PUSH(&hazard->accesses, moment_of(inspection, buffers.sent, kind));
-    VECTOR_PUSH(&hazard->accesses, moment_of(inspection, buffers.received, kind));
+    VECTOR_PUSH(&hazard->accesses, access_moment(inspection, buffers.sent, kind));
+    VECTOR_PUSH(&hazard->accesses, access_moment(inspection, buffers.received, kind));
 }
 
 /* A recording also has MPI's calls, and does not say whose buffers are which in a batch. */
@@ -94,7 +87,7 @@ void in_place_check(Inspection *inspection) {
     size_t findings[COMMUNICATION_KIND_COUNT][2] = {{0}}; /* numbered from 1 */
     size_t next = 0;
     for (size_t i = 0; i < workload->communications.count; i++) {
-        Buffers buffers = {.part = &workload->communications.items[i]};
+        CallBuffers buffers = {.part = &workload->communications.items[i]};
         for (; next < workload->accesses.count &&
                workload->accesses.items[next].activity <= buffers.part->activity;
              next++) {

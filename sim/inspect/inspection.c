@@ -1,6 +1,7 @@
 #include "sim/inspect/inspection.h"
 
 #include "base/stopwatch.h"
+#include "sim/inspect/ranks.h"
 #include "sim/inspect/source_text.h"
 
 Finding *inspection_add(Inspection *inspection, Cause cause, HazardKind kind, bool is_certain) {
@@ -9,6 +10,11 @@ Finding *inspection_add(Inspection *inspection, Cause cause, HazardKind kind, bo
                                                 .is_certain = is_certain,
                                                 .workload = inspection->workload});
     return VECTOR_LAST(inspection->findings);
+}
+
+void inspection_sort_culprits(Inspection *inspection, size_t first) {
+    for (size_t i = first; i < inspection->findings->count; i++)
+        ranks_sort(&inspection->findings->items[i].hazard.culprit_ranks);
 }
 
 bool inspection_is_out_of_time(Inspection *inspection) {

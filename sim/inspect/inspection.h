@@ -36,6 +36,8 @@ typedef struct Inspection {
 
 /* The pointer lasts until the next finding is added. */
 Finding *inspection_add(Inspection *inspection, Cause cause, HazardKind kind, bool is_certain);
+/* For a check that has gathered its culprits in any order, in the findings from `first` on. */
+void inspection_sort_culprits(Inspection *inspection, size_t first);
 /* A check that is told so must stop; the verdict is then inconclusive at best. It reads a clock. */
 bool inspection_is_out_of_time(Inspection *inspection);
 

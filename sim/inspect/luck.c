@@ -114,12 +114,11 @@ void luck_find(Survey *survey) {
                  .graph = schedules_of(survey),
                  .point_count = survey->inspection->dependencies.point_count,
                  .is_settled = allocate(meeting_count, sizeof(bool))};
-    int32_t first = last_finding(survey) + 1;
+    size_t first = survey->inspection->findings->count;
     size_t pass_count = can_deadlock(&hunt) ? COUNT_OF(passes) : 0;
     for (size_t i = 0; i < pass_count && !inspection_is_out_of_time(survey->inspection); i++)
         run_pass(&hunt, passes[i]);
-    for (int32_t i = first; i <= last_finding(survey); i++)
-        ranks_sort(&finding_at(survey, i)->hazard.culprit_ranks);
+    inspection_sort_culprits(survey->inspection, first);
     digraph_free(&hunt.graph);
     map_free(&hunt.findings);
     free(hunt.is_settled);

@@ -1,6 +1,7 @@
 #include "sim/inspect/merge.h"
 
 #include "base/memory.h"
+#include "base/sort.h"
 #include "sim/inspect/ranks.h"
 
 static const Coverage *coverage_for(const Tally *tally, const Workload *workload) {
@@ -23,7 +24,7 @@ static int compare_findings(const void *left, const void *right, void *context) 
     uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
     int difference =
         weight_of(tally, &tally->findings.items[b]) - weight_of(tally, &tally->findings.items[a]);
-    return difference ? difference : (a > b) - (a < b);
+    return difference ? difference : COMPARE(a, b);
 }
 
 /* `kept` weighs at least as much. */

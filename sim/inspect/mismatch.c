@@ -19,10 +19,10 @@ static const char order_remedy[] =
     "Every member must call a group's collectives in one order. Look for a branch that depends on "
     "the rank or its data just before this call.";
 
-typedef struct Matcher {
+typedef struct Hunt {
     Survey *survey;
     Map findings; /* by each of their likenesses */
-} Matcher;
+} Hunt;
 
 /* What makes another mismatch a repeat: the same ranks at fault, or the same wrong values. */
 typedef struct Likeness {
@@ -42,8 +42,8 @@ static const char *remedy_for(const Survey *survey, Aspect aspect) {
 }
 
 /* Counts the meeting towards its finding. Returns the hazard if that is new, and needs its text. */
-static Hazard *record(Matcher *matcher, uint32_t meeting, Likeness likeness) {
-    Survey *survey = matcher->survey;
+static Hazard *record(Hunt *hunt, uint32_t meeting, Likeness likeness) {
+    Survey *survey = hunt->survey;
     bool is_certain = meeting_at(survey, meeting)->is_proven && !likeness.is_doubtful;
     const RankList *culprits = likeness.culprits;
     uint64_t sort = (uint64_t)likeness.aspect << 1 | is_certain;
@@ -51,9 +51,9 @@ static Hazard *record(Matcher *matcher, uint32_t meeting, Likeness likeness) {
         key_add(key_of_bytes(culprits->items, culprits->count * sizeof(int32_t)),
                 key_of_word((uint64_t)likeness.group << 8 | sort)),
         key_add(key_of_bytes(likeness.values, sizeof likeness.values), key_of_word(sort << 48))};
-    const uint64_t *known = map_find(&matcher->findings, keys[0]);
+    const uint64_t *known = map_find(&hunt->findings, keys[0]);
     bool has_these_culprits = known != NULL;
-    known = known ? known : map_find(&matcher->findings, keys[1]);
+    known = known ? known : map_find(&hunt->findings, keys[1]);
     bool is_new = !known;
     if (is_new) {
         Finding *added =
@@ -63,7 +63,7 @@ static Hazard *record(Matcher *matcher, uint32_t meeting, Likeness likeness) {
     }
     int32_t index = is_new ? last_finding(survey) : (int32_t)*known;
     for (size_t i = 0; i < COUNT_OF(keys); i++)
-        *map_insert(&matcher->findings, keys[i], NULL) = (uint64_t)index;
+        *map_insert(&hunt->findings, keys[i], NULL) = (uint64_t)index;
     survey->explained_by[meeting] = index;
     Hazard *hazard = &finding_at(survey, index)->hazard;
     hazard->occurrences++;
@@ -144,8 +144,8 @@ static size_t explain_slip(Survey *survey, const IndexList *collectives, size_t 
     return end - first;
 }
 
-static Slip check_dispute(Matcher *matcher, uint32_t meeting, const Dispute *dispute) {
-    Survey *survey = matcher->survey;
+static Slip check_dispute(Hunt *hunt, uint32_t meeting, const Dispute *dispute) {
+    Survey *survey = hunt->survey;
     uint32_t model = dispute->sides.items[0].part, odd = dispute->sides.items[1].part;
     Slip slip = dispute->sides.count == 2
                     ? slip_find(survey, &dispute->sides.items[1], &dispute->sides.items[0])
@@ -161,7 +161,7 @@ static Slip check_dispute(Matcher *matcher, uint32_t meeting, const Dispute *dis
                           aspect_value(part_at(survey, model), dispute->aspect),
                           aspect_value(part_at(survey, odd), dispute->aspect)},
                          false};
-    Hazard *hazard = record(matcher, meeting, likeness);
+    Hazard *hazard = record(hunt, meeting, likeness);
     if (hazard)
         describe_dispute(survey, dispute, slip, hazard);
     VECTOR_FREE(&culprits);
@@ -197,8 +197,8 @@ static bool has_completed(const Survey *survey, const Meeting *meeting) {
 }
 
 /* Totals are the sizes of whole buffers, and a call that completed may not have used all of one. */
-static void check_balance(Matcher *matcher, uint32_t meeting) {
-    Survey *survey = matcher->survey;
+static void check_balance(Hunt *hunt, uint32_t meeting) {
+    Survey *survey = hunt->survey;
     Imbalance imbalance;
     if (!imbalance_find(survey, meeting_at(survey, meeting), &imbalance))
         return;
@@ -208,30 +208,30 @@ static void check_balance(Matcher *matcher, uint32_t meeting) {
                          {COMMUNICATION_ALL_TO_ALL, imbalance.sent, imbalance.expected},
                          !imbalance.is_of_pair &&
                              has_completed(survey, meeting_at(survey, meeting))};
-    Hazard *hazard = record(matcher, meeting, likeness);
+    Hazard *hazard = record(hunt, meeting, likeness);
     if (hazard)
         describe_imbalance(survey, &imbalance, hazard);
     VECTOR_FREE(&imbalance.ranks);
 }
 
-static void check_collectives(Matcher *matcher, const IndexList *collectives) {
-    Survey *survey = matcher->survey;
+static void check_collectives(Hunt *hunt, const IndexList *collectives) {
+    Survey *survey = hunt->survey;
     for (size_t i = 0; i < collectives->count;) {
         uint32_t meeting = collectives->items[i];
         Slip slip = {0};
         Dispute dispute;
         if (dispute_find(survey, meeting_at(survey, meeting), &dispute)) {
-            slip = check_dispute(matcher, meeting, &dispute);
+            slip = check_dispute(hunt, meeting, &dispute);
             dispute_free(&dispute);
         } else {
-            check_balance(matcher, meeting);
+            check_balance(hunt, meeting);
         }
         i += slip.kind == SLIP_NONE ? 1 : explain_slip(survey, collectives, i, slip);
     }
 }
 
-static void record_quarrel(Matcher *matcher, const Quarrel *quarrel) {
-    Survey *survey = matcher->survey;
+static void record_quarrel(Hunt *hunt, const Quarrel *quarrel) {
+    Survey *survey = hunt->survey;
     Pool *pool = survey->pool;
     const uint32_t *parts = parts_of(survey, meeting_at(survey, quarrel->meeting));
     const Communication *send = part_at(survey, parts[0]), *receive = part_at(survey, parts[1]);
@@ -244,7 +244,7 @@ static void record_quarrel(Matcher *matcher, const Quarrel *quarrel) {
                          &(RankList){culprits, outvoted == NONE ? 2 : 1, 2},
                          {COMMUNICATION_SEND, quarrel->values[order], quarrel->values[!order]},
                          false};
-    Hazard *hazard = record(matcher, quarrel->meeting, likeness);
+    Hazard *hazard = record(hunt, quarrel->meeting, likeness);
     if (!hazard)
         return;
     bool is_type = quarrel->aspect == ASPECT_TYPE;
@@ -259,20 +259,19 @@ static void record_quarrel(Matcher *matcher, const Quarrel *quarrel) {
         VECTOR_PUSH(&hazard->accesses, phrase_moment(survey, parts[i], "calls"));
 }
 
-static void check_messages(Matcher *matcher) {
-    Quarrels quarrels = quarrels_of(matcher->survey);
+static void check_messages(Hunt *hunt) {
+    Quarrels quarrels = quarrels_of(hunt->survey);
     for (size_t i = 0; i < quarrels.count; i++)
-        record_quarrel(matcher, &quarrels.items[i]);
+        record_quarrel(hunt, &quarrels.items[i]);
     VECTOR_FREE(&quarrels);
 }
 
 void mismatches_find(Survey *survey) {
-    Matcher matcher = {.survey = survey};
-    int32_t first = last_finding(survey) + 1;
+    Hunt hunt = {.survey = survey};
+    size_t first = survey->inspection->findings->count;
     for (size_t group = 0; group <= survey->workload->groups.count; group++)
-        check_collectives(&matcher, &survey->rosters[group].collectives);
-    check_messages(&matcher);
-    for (int32_t i = first; i <= last_finding(survey); i++)
-        ranks_sort(&finding_at(survey, i)->hazard.culprit_ranks);
-    map_free(&matcher.findings);
+        check_collectives(&hunt, &survey->rosters[group].collectives);
+    check_messages(&hunt);
+    inspection_sort_culprits(survey->inspection, first);
+    map_free(&hunt.findings);
 }

@@ -1,16 +1,16 @@
 #include "sim/inspect/pending.h"
 
+#include "base/bisect.h"
 #include "base/memory.h"
-
-bool rank_is_seen(const Workload *workload, int32_t rank) {
-    return rank >= 0 && (size_t)rank < workload->ranks.count &&
-           workload->ranks.items[rank].is_present &&
-           (!workload->ranks.items[rank].is_cut || workload->ranks.items[rank].is_killed);
-}
 
 static bool is_present(const Workload *workload, int32_t rank) {
     return rank >= 0 && (size_t)rank < workload->ranks.count &&
            workload->ranks.items[rank].is_present;
+}
+
+bool rank_is_seen(const Workload *workload, int32_t rank) {
+    return is_present(workload, rank) &&
+           (!workload->ranks.items[rank].is_cut || workload->ranks.items[rank].is_killed);
 }
 
 static bool has_completed(const Survey *survey, uint32_t part) {
@@ -71,13 +71,8 @@ static int64_t progress_of(const Survey *survey, const Roster *roster, const Mem
 /* The first of a group's pending collectives whose number is higher. */
 static size_t first_beyond(const Survey *survey, const Backlog *backlog, size_t first,
                            int64_t number) {
-    for (size_t end = backlog->all.count; first < end;) {
-        size_t middle = first + (end - first) / 2;
-        if (meeting_at(survey, backlog->all.items[middle].meeting)->number <= number)
-            first = middle + 1;
-        else
-            end = middle;
-    }
+    BISECT_PAST(first, backlog->all.count, i,
+                meeting_at(survey, backlog->all.items[i].meeting)->number <= number);
     return first;
 }
 

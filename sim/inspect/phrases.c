@@ -1,6 +1,6 @@
 #include "sim/inspect/phrases.h"
 
-#include "base/units.h"
+#include "report/wording.h"
 
 const char *phrase_kind(const Survey *survey, uint32_t part) {
     CommunicationKind kind = part_at(survey, part)->kind;
@@ -58,10 +58,7 @@ const char *phrase_kernel(Pool *pool, const char *name) {
 }
 
 const char *phrase_bytes(Pool *pool, int64_t bytes) {
-    Text text = {0};
-    format_count(&text, bytes);
-    text_append(&text, bytes == 1 ? " byte" : " bytes");
-    return pool_take(pool, &text);
+    return count_text(pool, (uint64_t)bytes, "byte", "bytes");
 }
 
 const char *phrase_arguments(const Survey *survey, uint32_t part) {

@@ -1,7 +1,6 @@
 #include "sim/inspect/races.h"
 
 #include "base/memory.h"
-#include "base/units.h"
 #include "sim/inspect/aliasing.h"
 #include "sim/inspect/in_place.h"
 #include "sim/inspect/race_text.h"
@@ -183,17 +182,12 @@ static void state_limits(Inspection *inspection, const ConflictSearch *search) {
         report_assume(inspection->report,
                       "Races were sought only among the buffers that the trace shows. Streams are "
                       "taken not to wait for each other implicitly, or by flags in memory.");
-    if (search->doubts) {
-        Text count = {0};
-        format_count(&count, (int64_t)search->doubts);
+    if (search->doubts)
         report_assume(inspection->report,
                       "%s of accesses to one buffer %s taken to be ordered by a wait, sync, "
                       "query or thread of which the trace does not say what it waits for.",
-                      pool_format(&inspection->report->pool, "%s %s", text_string(&count),
-                                  search->doubts == 1 ? "pair" : "pairs"),
+                      count_text(&inspection->report->pool, search->doubts, "pair", "pairs"),
                       search->doubts == 1 ? "is" : "are");
-        text_free(&count);
-    }
     if (search->unchecked)
         report_assume(inspection->report,
                       "Accesses on unknown streams were not checked for races.");
@@ -223,9 +217,8 @@ void races_find(Inspection *inspection) {
                           name_of(&format_names, workload->format));
         return;
     }
-    Races races = {workload, inspection->options ? inspection->options->rules : NULL,
-                   buffers_of(workload), .last_opaque = find_opaque_calls(workload),
-                   .gates = find_gates(workload)};
+    Races races = {workload, inspection->options->rules, buffers_of(workload),
+                   .last_opaque = find_opaque_calls(workload), .gates = find_gates(workload)};
     ConflictSearch search = {.found = note_conflict,
                              .is_waived = is_suppressed,
                              .context = &races,

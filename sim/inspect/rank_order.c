@@ -1,5 +1,6 @@
 #include "sim/inspect/rank_order.h"
 
+#include "base/bisect.h"
 #include "base/memory.h"
 
 typedef struct ActivityFacts {
@@ -114,16 +115,11 @@ static uint32_t ended_by_return(const Sweep *sweep, const Activity *call, uint32
     if (!sweep->chain || !(workload->traits & TRAIT_TIMES) || call->call.end_ns == NO_TIME)
         return most;
     size_t count = 0;
-    for (size_t end = sweep->chain->count; count < end;) {
-        size_t middle = count + (end - count) / 2;
-        uint32_t index = sweep->chain->items[middle];
-        int64_t end_ns = workload->activities.items[index].run.end_ns;
-        if (index < most && end_ns <= call->call.end_ns + TIMESTAMP_SLACK_NS)
-            count = middle + 1;
-        else
-            end = middle;
-    }
-    return count ? sweep->chain->items[count - 1] + 1 : 0;
+    const uint32_t *chain = sweep->chain->items;
+    int64_t latest_ns = call->call.end_ns + TIMESTAMP_SLACK_NS;
+    BISECT_PAST(count, sweep->chain->count, i,
+                chain[i] < most && workload->activities.items[chain[i]].run.end_ns <= latest_ns);
+    return count ? chain[count - 1] + 1 : 0;
 }
 
 static uint32_t may_learn(const Sweep *sweep, uint32_t index) {

@@ -1,10 +1,10 @@
 #include "sim/inspect/ranks.h"
 
-#include "base/units.h"
+#include "base/sort.h"
 
 static int compare_ranks(const void *left, const void *right) {
     int32_t a = *(const int32_t *)left, b = *(const int32_t *)right;
-    return (a > b) - (a < b);
+    return COMPARE(a, b);
 }
 
 void ranks_sort(RankList *ranks) {
@@ -40,10 +40,4 @@ void ranks_remove(RankList *ranks, const RankList *unwanted) {
         if (!ranks_have(unwanted, ranks->items[i]))
             ranks->items[kept++] = ranks->items[i];
     ranks->count = kept;
-}
-
-const char *ranks_text(Pool *pool, const RankList *ranks) {
-    Text text = {0};
-    format_ranks(&text, ranks->items, ranks->count);
-    return pool_take(pool, &text);
 }

@@ -2,7 +2,7 @@
 #ifndef SIM_INSPECT_RANKS_H
 #define SIM_INSPECT_RANKS_H
 
-#include "report/report.h"
+#include "report/wording.h"
 
 void ranks_sort(RankList *ranks);
 /* Leaves `ranks` unsorted. */
@@ -12,9 +12,6 @@ void ranks_append(RankList *ranks, const RankList *more);
 bool ranks_have(const RankList *ranks, int32_t rank);
 size_t ranks_shared(const RankList *left, const RankList *right);
 void ranks_remove(RankList *ranks, const RankList *unwanted);
-/* "ranks 0-7 and 9" */
-const char *ranks_text(Pool *pool, const RankList *ranks);
-
 /* The word that agrees with the list. */
 static inline const char *ranks_verb(const RankList *ranks, const char *one, const char *several) {
     return ranks->count == 1 ? one : several;

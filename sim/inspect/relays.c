@@ -1,5 +1,6 @@
 #include "sim/inspect/relays.h"
 
+#include "base/bisect.h"
 #include "base/memory.h"
 #include "base/sort.h"
 
@@ -76,13 +77,7 @@ void relays_follow(Relays *relays) {
 static size_t count_before(const Relays *relays, const Talks *talks, uint32_t activity) {
     int64_t start_ns = run_of(relays, activity).start_ns;
     size_t count = start_ns == NO_TIME ? talks->count : 0;
-    for (size_t end = talks->count; count < end;) {
-        size_t middle = count + (end - count) / 2;
-        if (talks->items[middle].time_ns <= start_ns + TIMESTAMP_SLACK_NS)
-            count = middle + 1;
-        else
-            end = middle;
-    }
+    BISECT_PAST(count, talks->count, i, talks->items[i].time_ns <= start_ns + TIMESTAMP_SLACK_NS);
     return count;
 }
 

@@ -1,5 +1,7 @@
 #include "sim/inspect/routes.h"
 
+#include "base/bisect.h"
+
 Envelope envelope_of(const Survey *survey, uint32_t part) {
     const Communication *call = part_at(survey, part);
     int32_t rank = rank_of_part(survey, part);
@@ -85,13 +87,7 @@ void routes_free(Routes *routes) {
 
 static size_t count_below(const IndexList *ascending, uint32_t limit) {
     size_t count = 0;
-    for (size_t end = ascending->count; count < end;) {
-        size_t middle = count + (end - count) / 2;
-        if (ascending->items[middle] < limit)
-            count = middle + 1;
-        else
-            end = middle;
-    }
+    BISECT_PAST(count, ascending->count, i, ascending->items[i] < limit);
     return count;
 }
 

@@ -1,5 +1,6 @@
 #include "sim/inspect/slip.h"
 
+#include "base/sort.h"
 #include "sim/inspect/ranks.h"
 
 enum { MOST_DISTANCE = 8, MOST_COMPARED = 64 };
@@ -12,7 +13,7 @@ typedef struct Tail {
 
 static int compare_calls(const void *left, const void *right) {
     uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
-    return (a > b) - (a < b);
+    return COMPARE(a, b);
 }
 
 static Tail tail_from(const Survey *survey, uint32_t part) {

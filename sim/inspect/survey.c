@@ -1,6 +1,7 @@
 #include "sim/inspect/survey.h"
 
 #include "base/memory.h"
+#include "base/sort.h"
 
 bool part_is_checkable(const Communication *part) {
     return !part->is_custom && part->kind != COMMUNICATION_EXCHANGE;
@@ -89,7 +90,7 @@ static void enrol_world(Survey *survey) {
 static int compare_meetings(const void *left, const void *right, void *survey) {
     uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
     int64_t first = meeting_at(survey, a)->number, second = meeting_at(survey, b)->number;
-    return first != second ? (first > second) - (first < second) : (a > b) - (a < b);
+    return first != second ? COMPARE(first, second) : COMPARE(a, b);
 }
 
 Survey survey_open(Inspection *inspection) {

@@ -42,7 +42,7 @@ void unreceived_find(Survey *survey, const Coverage *coverage) {
         !coverage_is_whole(coverage) || coverage->killed.count || dropped_events(workload))
         return;
     bool *is_unsure = find_unsure_ranks(survey);
-    int32_t first = last_finding(survey) + 1;
+    size_t first = survey->inspection->findings->count;
     Map findings = {0}; /* by site and certainty: an index + 1 */
     for (uint32_t part = 0; part < workload->communications.count; part++) {
         const Communication *call = part_at(survey, part);
@@ -60,8 +60,7 @@ void unreceived_find(Survey *survey, const Coverage *coverage) {
         hazard->occurrences++;
         VECTOR_PUSH(&hazard->culprit_ranks, call->peer);
     }
-    for (int32_t i = first; i <= last_finding(survey); i++)
-        ranks_sort(&finding_at(survey, i)->hazard.culprit_ranks);
+    inspection_sort_culprits(survey->inspection, first);
     map_free(&findings);
     free(is_unsure);
 }

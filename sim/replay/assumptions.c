@@ -1,22 +1,14 @@
 /* What a replay's figures rest on. */
 #include "sim/replay/results.h"
 
-#include "base/units.h"
+#include "report/wording.h"
 #include "sim/replay/changes.h"
 #include "sim/replay/changes_fit.h"
 
-static const char *counted(Report *report, size_t count, const char *one, const char *many) {
-    Text text = {0};
-    format_count(&text, (int64_t)count);
-    text_append(&text, " %s", count == 1 ? one : many);
-    return pool_take(&report->pool, &text);
-}
-
 static const char *take_ranks(Report *report, RankList *ranks) {
-    Text text = {0};
-    format_ranks(&text, ranks->items, ranks->count);
+    const char *text = ranks_text(&report->pool, ranks);
     VECTOR_FREE(ranks);
-    return pool_take(&report->pool, &text);
+    return text;
 }
 
 static void add_absent_ranks(const Results *results, Report *report) {
@@ -73,8 +65,9 @@ static void add_inferences(const Results *results, Report *report) {
         inferred += dependencies->links.items[i].is_inferred;
     if (inferred)
         report_assume(report, "%s inferred from the recorded times.",
-                      counted(report, inferred, "dependency between streams or threads was",
-                              "dependencies between streams or threads were"));
+                      count_text(&report->pool, inferred,
+                                 "dependency between streams or threads was",
+                                 "dependencies between streams or threads were"));
     if (results->latest->path.time_s[EXPENSE_UNEXPLAINED] > 0)
         report_assume(report,
                       "Unexplained time is a gap for which the trace shows no cause, such as "
@@ -100,8 +93,8 @@ static void add_pricing(const Results *results, Report *report) {
     if (counts->priced)
         report_assume(
             report, "%s timed by size on the platform %s, with the algorithm '%s'. It is %s%s.",
-            counted(report, counts->priced, "transfer is", "transfers are"), platform->name,
-            name_of(&algorithm_names, algorithm),
+            count_text(&report->pool, counts->priced, "transfer is", "transfers are"),
+            platform->name, name_of(&algorithm_names, algorithm),
             platform->calibrated_from ? "calibrated from " : "not calibrated against measurements",
             platform->calibrated_from ? platform->calibrated_from : "");
     else if (latest->conditions.prefers_platform && counts->recorded)
@@ -116,24 +109,27 @@ static void add_pricing(const Results *results, Report *report) {
                       "what-if's alone. --platform names another.",
                       results->priced.conditions.platform->name);
     if (counts->unshared)
-        report_assume(report,
-                      "%s timed as if alone on the network: there are too many untraced members to "
-                      "follow their flows.",
-                      counted(report, counts->unshared, "collective is", "collectives are"));
+        report_assume(
+            report,
+            "%s timed as if alone on the network: there are too many untraced members to "
+            "follow their flows.",
+            count_text(&report->pool, counts->unshared, "collective is", "collectives are"));
     if (counts->unsized)
         report_assume(report, "%s neither a size nor a duration, so only latency counts there.",
-                      counted(report, counts->unsized, "transfer has", "transfers have"));
+                      count_text(&report->pool, counts->unsized, "transfer has", "transfers have"));
     if (counts->priced && counts->recorded)
-        report_assume(report, "%s the recorded time.",
-                      counted(report, counts->recorded, "transfer keeps", "transfers keep"));
+        report_assume(
+            report, "%s the recorded time.",
+            count_text(&report->pool, counts->recorded, "transfer keeps", "transfers keep"));
     if (counts->buffered)
         report_assume(report, "%s buffered, and did not wait for the receive.",
-                      counted(report, counts->buffered, "send was", "sends were"));
+                      count_text(&report->pool, counts->buffered, "send was", "sends were"));
     if (latest->forced)
-        report_assume(report,
-                      "%s for each other in a circle, and had to be let go early. The job may have "
-                      "grouped them; `check` looks for deadlocks.",
-                      counted(report, latest->forced, "operation waited", "operations waited"));
+        report_assume(
+            report,
+            "%s for each other in a circle, and had to be let go early. The job may have "
+            "grouped them; `check` looks for deadlocks.",
+            count_text(&report->pool, latest->forced, "operation waited", "operations waited"));
     if (counts_flops(results->structure->workload))
         report_assume(report, "A host computes %g Gflop/s; --what-if compute=FACTOR changes that.",
                       platform->host_flops / 1e9);
@@ -169,8 +165,8 @@ static void add_kernel_matches(const Structure *structure, const char *name, Rep
         }
     }
     report_assume(report, "'%s' is in the name of %s, with %s in the trace.", name,
-                  counted(report, names.count, "kernel", "kernels"),
-                  counted(report, runs, "run", "runs"));
+                  count_text(&report->pool, names.count, "kernel", "kernels"),
+                  count_text(&report->pool, runs, "run", "runs"));
     map_free(&names);
 }
 
@@ -203,7 +199,7 @@ static void add_incomplete_meetings(const Results *results, Report *report) {
         count += meeting_lacks_traced_rank(structure, &structure->meetings->all.items[i]);
     if (count)
         report_assume(report, "%s a member's part in the trace, and ran without waiting for it.",
-                      counted(report, count, "operation lacks", "operations lack"));
+                      count_text(&report->pool, count, "operation lacks", "operations lack"));
 }
 
 void results_add_assumptions(const Results *results, Report *report) {

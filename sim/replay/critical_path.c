@@ -1,5 +1,7 @@
 #include "sim/replay/critical_path.h"
 
+#include "base/sort.h"
+
 #define ROUNDING_S 1e-11
 
 static const char *const expenses[EXPENSE_COUNT] = {
@@ -80,8 +82,7 @@ CriticalPath critical_path_find(const TimetablePlan *plan, const Timetable *time
         node = arc->from;
     }
     map_free(&walk.numbers);
-    if (walk.path.shares.count)
-        qsort(walk.path.shares.items, walk.path.shares.count, sizeof(PathShare), longest_first);
+    VECTOR_SORT(&walk.path.shares, longest_first);
     return walk.path;
 }
 

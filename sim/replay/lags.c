@@ -1,6 +1,7 @@
 #include "sim/replay/lags.h"
 
 #include "base/memory.h"
+#include "base/sort.h"
 #include "sim/replay/changes.h"
 
 /* A median above this is no latency, but a sign that most gaps of that kind have a hidden cause. */
@@ -101,8 +102,7 @@ static bool is_latency(const Lags *lags, const Link *link) {
 }
 
 static int compare_doubles(const void *left, const void *right) {
-    return (*(const double *)left > *(const double *)right) -
-           (*(const double *)left < *(const double *)right);
+    return COMPARE(*(const double *)left, *(const double *)right);
 }
 
 typedef VECTOR(double) Gaps;

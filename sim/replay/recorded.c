@@ -1,6 +1,8 @@
 #include "sim/replay/recorded.h"
 
+#include "base/bisect.h"
 #include "base/memory.h"
+#include "base/sort.h"
 #include "sim/replay/changes.h"
 #include "sim/replay/priced.h"
 
@@ -75,20 +77,15 @@ static void note_transfer(RecordedTransfers *transfers, const Communication *par
 static int by_time(const void *left, const void *right) {
     const Entrance *first = left;
     const Entrance *second = right;
-    return (first->time_ns > second->time_ns) - (first->time_ns < second->time_ns);
+    return COMPARE(first->time_ns, second->time_ns);
 }
 
+/* The first, if all are later. */
 static const Entrance *last_entrance_by(const RecordedTransfers *transfers, int64_t time_ns) {
     const Entrance *entrances = transfers->entrances.items;
-    size_t last = 0;
-    for (size_t end = transfers->entrances.count; last + 1 < end;) {
-        size_t middle = last + (end - last) / 2;
-        if (entrances[middle].time_ns <= time_ns)
-            last = middle;
-        else
-            end = middle;
-    }
-    return &entrances[last];
+    size_t next = 1;
+    BISECT_PAST(next, transfers->entrances.count, i, entrances[i].time_ns <= time_ns);
+    return &entrances[next - 1];
 }
 
 /*

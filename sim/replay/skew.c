@@ -1,6 +1,7 @@
 #include "sim/replay/skew.h"
 
 #include "base/memory.h"
+#include "base/sort.h"
 
 typedef struct Beginning {
     double traced_s;
@@ -114,7 +115,7 @@ static Encounter *find_encounters(const Skew *skew, const Structure *structure) 
 static int by_lateness(const void *left, const void *right) {
     const Encounter *first = left;
     const Encounter *second = right;
-    return (first->late_s > second->late_s) - (first->late_s < second->late_s);
+    return COMPARE(first->late_s, second->late_s);
 }
 
 /* By communication: how long its rank had waited for others before it, since the lead-in. */

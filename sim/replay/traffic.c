@@ -2,6 +2,7 @@
 
 #include "base/input.h"
 #include "base/memory.h"
+#include "base/sort.h"
 #include "sim/replay/skew.h"
 #include "sim/workload/joined.h"
 
@@ -90,7 +91,7 @@ static int by_order(const void *left, const void *right) {
     const Call *second = right;
     if (first->meeting->number != second->meeting->number)
         return first->meeting->number < second->meeting->number ? -1 : 1;
-    return (first->meeting > second->meeting) - (first->meeting < second->meeting);
+    return COMPARE(first->meeting, second->meeting);
 }
 
 static void list_calls(Extraction *state) {
@@ -107,8 +108,7 @@ static void list_calls(Extraction *state) {
         else
             VECTOR_PUSH(&state->calls, (Call){meeting, part});
     }
-    if (state->calls.count)
-        qsort(state->calls.items, state->calls.count, sizeof(Call), by_order);
+    VECTOR_SORT(&state->calls, by_order);
 }
 
 /* Members that the trace does not place take the free positions, in the order of their ranks. */

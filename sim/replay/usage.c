@@ -1,6 +1,7 @@
 #include "sim/replay/usage.h"
 
 #include "base/memory.h"
+#include "base/sort.h"
 
 /* A run starts or ends; or a rank arrives at a meeting. */
 typedef struct Mark {
@@ -15,7 +16,7 @@ typedef VECTOR(Mark) Marks;
 static int by_time(const void *left, const void *right) {
     const Mark *first = left;
     const Mark *second = right;
-    return (first->time_s > second->time_s) - (first->time_s < second->time_s);
+    return COMPARE(first->time_s, second->time_s);
 }
 
 static int by_rank_and_time(const void *left, const void *right) {

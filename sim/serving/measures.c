@@ -1,12 +1,13 @@
 #include "sim/serving/measures.h"
 
 #include "base/memory.h"
+#include "base/sort.h"
 
 #include <math.h>
 
 static int ascending(const void *left, const void *right) {
     double first = *(const double *)left, second = *(const double *)right;
-    return (first > second) - (first < second);
+    return COMPARE(first, second);
 }
 
 /* By nearest rank, so it is a latency that some request had. */

@@ -6,6 +6,7 @@
 #include "sim/timing/collective.h"
 
 #include "base/memory.h"
+#include "base/sort.h"
 #include "sim/timing/all_pairs.h"
 
 #include <math.h>
@@ -25,8 +26,7 @@ typedef struct Planner {
 } Planner;
 
 static int rank_order(const void *left, const void *right) {
-    return (*(const int32_t *)left > *(const int32_t *)right) -
-           (*(const int32_t *)left < *(const int32_t *)right);
+    return COMPARE(*(const int32_t *)left, *(const int32_t *)right);
 }
 
 static int32_t root_of(const Planner *planner) {

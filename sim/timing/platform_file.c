@@ -4,7 +4,9 @@
 #include "base/format_version.h"
 #include "base/memory.h"
 #include "base/paths.h"
+#include "base/sort.h"
 #include "base/suggest.h"
+#include "base/user_files.h"
 #include "sim/timing/platform_keys.h"
 #include "sim/timing/platform_times.h"
 #include "sim/timing/xml_network.h"
@@ -20,11 +22,6 @@
 
 enum { PLATFORM_FORMAT_VERSION = 1, MOST_BASES = 16 };
 
-static bool ends_with(const char *name, const char *ending) {
-    size_t length = strlen(name);
-    return length > strlen(ending) && strcasecmp(name + length - strlen(ending), ending) == 0;
-}
-
 static const char *stem_of(Pool *pool, const char *path) {
     const char *name = file_name_of(path);
     const char *dot = strrchr(name, '.');
@@ -33,7 +30,7 @@ static const char *stem_of(Pool *pool, const char *path) {
 }
 
 static int is_preset(const struct dirent *entry) {
-    return entry->d_name[0] != '.' && ends_with(entry->d_name, PRESET_EXTENSION);
+    return entry->d_name[0] != '.' && has_extension(entry->d_name, PRESET_EXTENSION);
 }
 
 /* Puts dgx-a100 before dgx-a100-roce. */
@@ -42,7 +39,7 @@ static int stem_order(const struct dirent **left, const struct dirent **right) {
     size_t right_length = strcspn((*right)->d_name, ".");
     int order = strncmp((*left)->d_name, (*right)->d_name,
                         left_length < right_length ? left_length : right_length);
-    return order ? order : (left_length > right_length) - (left_length < right_length);
+    return order ? order : COMPARE(left_length, right_length);
 }
 
 Names platform_presets(Pool *pool) {
@@ -63,9 +60,7 @@ Names platform_presets(Pool *pool) {
 
 /* `named_in` is the file that holds the name, or null. */
 static const char *beside(Pool *pool, const char *named_in, const char *name) {
-    if (!named_in || name[0] == '/')
-        return name;
-    return pool_format(pool, "%.*s%s", (int)(file_name_of(named_in) - named_in), named_in, name);
+    return named_in ? path_beside(pool, named_in, name) : name;
 }
 
 static const char *find_file(Pool *pool, const char *name, const char *named_in, Error *error) {
@@ -219,7 +214,8 @@ static bool read_xml(Platform *platform, const char *path, int depth, Error *err
 static bool read_platform(Platform *platform, const char *name, const char *named_in, int depth,
                           Error *error) {
     const char *path = find_file(&platform->pool, name, named_in, error);
-    return path && (ends_with(path, ".xml") ? read_xml : read_yaml)(platform, path, depth, error);
+    return path &&
+           (has_extension(path, ".xml") ? read_xml : read_yaml)(platform, path, depth, error);
 }
 
 Platform *platform_load(const char *name, Error *error) {

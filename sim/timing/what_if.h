@@ -96,11 +96,6 @@ double what_if_speed_of_rank(const WhatIf *what_if, int32_t rank);
 /* What to multiply a duration by: uniform within the jitter, and fixed by the seeds and `key`. */
 double what_if_jitter(const WhatIf *what_if, uint64_t seed, uint64_t key);
 
-/* What a duration or a size becomes under a factor. */
-static inline double sped_up(double amount, double factor) {
-    return factor > 0 ? amount / factor : amount;
-}
-
 /* What a latency or a bandwidth becomes under a factor. */
 static inline double scaled_by(double amount, double factor) {
     return factor > 0 ? amount * factor : amount;

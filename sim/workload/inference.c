@@ -1,5 +1,7 @@
 #include "sim/workload/inference.h"
 
+#include "base/bisect.h"
+
 enum {
     ROUNDING_NS = 2000,      /* older traces have whole microseconds */
     REACTION_NS = 30000,     /* what follows an end this soon is taken to have waited for it */
@@ -18,14 +20,8 @@ static int64_t end_of(const Linker *linker, int32_t index) {
 static size_t count_ended(const Linker *linker, int32_t stream, int32_t before, int64_t time_ns) {
     const Indexes *runs = &linker->lanes[stream].timed_runs;
     size_t count = 0;
-    for (size_t end = runs->count; count < end;) {
-        size_t middle = count + (end - count) / 2;
-        int32_t run = runs->items[middle];
-        if (run < before && end_of(linker, run) <= time_ns + ROUNDING_NS)
-            count = middle + 1;
-        else
-            end = middle;
-    }
+    BISECT_PAST(count, runs->count, i,
+                runs->items[i] < before && end_of(linker, runs->items[i]) <= time_ns + ROUNDING_NS);
     return count;
 }
 

@@ -1,5 +1,6 @@
 #include "sim/workload/matcher.h"
 
+#include "base/bisect.h"
 #include "base/memory.h"
 #include "base/sets.h"
 #include "base/sort.h"
@@ -85,13 +86,7 @@ void matcher_learn_offset(Matcher *matcher, int32_t left, int32_t right, double 
 int64_t matcher_step_of(const Matcher *matcher, const Activity *activity) {
     TrainingStep call = {.rank = activity->rank, .span = activity->call};
     size_t after = 0;
-    for (size_t end = matcher->step_count; after < end;) {
-        size_t middle = after + (end - after) / 2;
-        if (compare_steps(&matcher->steps[middle], &call) <= 0)
-            after = middle + 1;
-        else
-            end = middle;
-    }
+    BISECT_PAST(after, matcher->step_count, i, compare_steps(&matcher->steps[i], &call) <= 0);
     const TrainingStep *step = after ? &matcher->steps[after - 1] : NULL;
     bool holds = step && step->rank == call.rank && call.span.start_ns <= step->span.end_ns;
     return holds ? step->number : UNKNOWN;

@@ -1,5 +1,6 @@
 #include "sim/workload/series.h"
 
+#include "base/bisect.h"
 #include "base/memory.h"
 
 #include <math.h>
@@ -37,13 +38,7 @@ Series series_of(const Matcher *matcher, const Indexes *communications) {
 
 size_t series_search(const Series *series, double time) {
     size_t first = 0;
-    for (size_t end = series->marks.count; first < end;) {
-        size_t middle = first + (end - first) / 2;
-        if (series->marks.items[middle].end < time)
-            first = middle + 1;
-        else
-            end = middle;
-    }
+    BISECT_PAST(first, series->marks.count, i, series->marks.items[i].end < time);
     return first;
 }
 

@@ -58,8 +58,10 @@ void script_await(Script *script, uint32_t activity) {
 }
 
 Inspection *script_open(Script *script) {
+    static const InspectOptions defaults = {0};
     script->inspection = (Inspection){.capture = &script->capture,
                                       .workload = &script->workload,
+                                      .options = &defaults,
                                       .report = &script->report,
                                       .findings = &script->findings};
     meetings_find(&script->workload, &script->inspection.meetings);
