@@ -262,6 +262,11 @@ static void move_times(Workload *workload, const ClockOffset *offsets) {
         move_span(&activity->call, offsets[activity->rank].applied_ns);
         move_span(&activity->run, offsets[activity->rank].applied_ns);
     }
+    for (size_t i = 0; i < workload->transfers.count; i++) {
+        ProxyTransfer *transfer = &workload->transfers.items[i];
+        move_span(&transfer->span,
+                  offsets[workload->activities.items[transfer->activity].rank].applied_ns);
+    }
     for (size_t i = 0; i < workload->steps.count; i++)
         move_span(&workload->steps.items[i].span,
                   offsets[workload->steps.items[i].rank].applied_ns);

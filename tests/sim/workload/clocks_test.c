@@ -39,6 +39,21 @@ TEST(one_shifted_rank_is_moved_back) {
     }
 }
 
+TEST(a_proxy_transfer_moves_with_its_kernel) {
+    Synthetic job = synthetic_start(2, 1);
+    job.ranks[1].clock_ns = 3000 * MS;
+    barriers(&job, synthetic_group(&job, 0, 1, 2));
+    const Activity *kernel = &job.workload.activities.items[1];
+    VECTOR_PUSH(&job.workload.transfers,
+                (ProxyTransfer){.activity = 1, .span = {kernel->run.start_ns, NO_TIME}});
+    ClockOffset *offsets = offsets_of(&job);
+    CU_ASSERT(offsets[kernel->rank].applied_ns != 0);
+    CU_ASSERT_EQUAL(job.workload.transfers.items[0].span.start_ns, kernel->run.start_ns);
+    CU_ASSERT_EQUAL(job.workload.transfers.items[0].span.end_ns, NO_TIME);
+    free(offsets);
+    synthetic_free(&job);
+}
+
 TEST(offsets_add_up_through_other_ranks) {
     Synthetic job = synthetic_start(5, 1);
     for (int32_t rank = 0; rank < 4; rank++)
