@@ -246,7 +246,7 @@ bool what_if_is_name(const char *name) {
 static bool read_change(WhatIf *what_if, const char *name, const char *value, Error *error) {
     if (is_setting(name)) {
         PlatformSetting setting = {name + strlen(SETTING_PREFIX), value};
-        PUT(&what_if->settings, setting, strcmp(old->key, setting.key) == 0);
+        PUT(&what_if->settings, setting, names_alike(old->key, setting.key));
         return true;
     }
     int index = index_of(name);
@@ -279,21 +279,23 @@ bool what_if_is_empty(const WhatIf *what_if) {
     return what_if->given.count == 0;
 }
 
+static size_t count_listed(const WhatIf *what_if) {
+    return what_if->settings.count + what_if->delays.count + what_if->code_delays.count +
+           what_if->kernels.count + what_if->rank_speeds.count + what_if->links.count;
+}
+
 bool what_if_replaces(const char *name, const char *value, const char *other_name,
                       const char *other_value) {
-    WhatIf alone = {0}, both = {0};
-    Text of_alone = {0}, of_both = {0};
+    if (index_of(name) != index_of(other_name))
+        return false;
+    /* A factor and an addition both apply. */
+    if (strcmp(name, "latency") == 0 && (value[0] == '+') != (other_value[0] == '+'))
+        return false;
+    WhatIf both = {0};
     Error ignored = {0};
-    bool is_valid = what_if_add(&both, other_name, other_value, &ignored);
-    what_if_add(&both, name, value, &ignored);
-    what_if_add(&alone, name, value, &ignored);
-    what_if_describe(&alone, &of_alone);
-    what_if_describe(&both, &of_both);
-    bool replaces = is_valid && strcmp(text_string(&of_alone), text_string(&of_both)) == 0;
+    bool replaces = what_if_add(&both, other_name, other_value, &ignored) &&
+                    what_if_add(&both, name, value, &ignored) && count_listed(&both) <= 1;
     error_free(&ignored);
-    text_free(&of_alone);
-    text_free(&of_both);
-    what_if_free(&alone);
     what_if_free(&both);
     return replaces;
 }

@@ -41,6 +41,39 @@ TEST(changes_are_described_as_they_were_understood) {
     }
 }
 
+TEST(a_change_replaces_only_one_for_the_same_thing_even_if_either_is_zero) {
+    static const struct {
+        const char *name, *value;
+        int thing;
+    } changes[] = {{"bandwidth", "2x", 0},
+                   {"bandwidth", "1", 0},
+                   {"jitter", "0%", 1},
+                   {"jitter", "5%:7", 1},
+                   {"latency", "2x", 2},
+                   {"latency", "+0us", 3},
+                   {"latency", "+5us", 3},
+                   {"delay", "3:0", 4},
+                   {"delay:3", "1ms", 4},
+                   {"delay", "2:1ms", 5},
+                   {"delay", "f@3:1ms", 6},
+                   {"rank", "3:2x", 7},
+                   {"link", "3:2x", 8},
+                   {"link", "nic3:2x", 9},
+                   {"kernel", "f:2x", 10},
+                   {"kernel", "g:2x", 11},
+                   {"platform", "flat", 12},
+                   {"platform.nic.latency", "2us", 13},
+                   {"platform.gpus_per_node", "2", 14},
+                   {"platform.gpus-per-node", "4", 14}};
+    for (size_t i = 0; i < COUNT_OF(changes); i++)
+        for (size_t j = 0; j < COUNT_OF(changes); j++)
+            CU_ASSERT_EQUAL(what_if_replaces(changes[i].name, changes[i].value, changes[j].name,
+                                             changes[j].value),
+                            changes[i].thing == changes[j].thing);
+    CU_ASSERT_FALSE(what_if_replaces("bandwidth", "2x", "bandwidth", "fast"));
+    CU_ASSERT_FALSE(what_if_replaces("bandwidth", "fast", "bandwidth", "2x"));
+}
+
 TEST(malformed_changes_are_refused) {
     const char *const cases[] = {
         "bandwidth=0x10", "bandwidth=400Gbps", "latency=5us",   "latency=+5",  "algorithm=star",
