@@ -16,7 +16,7 @@ Coverage coverage_of(const Workload *workload, const InspectOptions *options);
 void coverage_free(Coverage *coverage);
 
 bool coverage_is_whole(const Coverage *coverage);
-/* "rank 3 has no file, and the file of rank 5 is cut short"; empty if it is whole. */
+/* "rank 3 has no file, and rank 5 has a file that is cut short"; empty if it is whole. */
 const char *coverage_gaps(Pool *pool, const Coverage *coverage);
 
 #endif

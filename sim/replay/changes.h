@@ -9,10 +9,10 @@
 /* Whether a change means nothing to a recorded time, and so needs transfers timed by size. */
 bool changes_need_platform(const WhatIf *what_if);
 
-/* Whether the speed of compute decides how long the activity runs. */
-bool activity_computes(const Structure *structure, uint32_t activity);
 bool activity_is_named(const Activity *activity, const char *part_of_name);
 bool activity_is_delayed(const Activity *activity, const CodeDelay *delay);
+/* Whether the speed of compute decides how long the activity runs. */
+bool activity_computes(const Structure *structure, uint32_t activity);
 /* What to multiply the duration of such an activity by. */
 double changes_stretch(const Structure *structure, const Conditions *conditions, uint32_t activity);
 /* The factor of a recorded transfer's bandwidth: that of its slowest member. */
