@@ -54,7 +54,7 @@ int64_t aspect_value(const Communication *part, Aspect aspect) {
     case ASPECT_TYPE:
         return has_data(part) ? name_value(part->type) : UNKNOWN;
     case ASPECT_ROOT:
-        return kind_has_root(part->kind) && part->peer >= 0 ? part->peer : UNKNOWN;
+        return communication_has_root(part->kind) && part->peer >= 0 ? part->peer : UNKNOWN;
     case ASPECT_REDUCTION:
         return reduces(part->kind) ? name_value(part->reduction) : UNKNOWN;
     default:

@@ -84,7 +84,8 @@ static int64_t reached_by_all(const Survey *survey, const Roster *roster) {
             continue;
         for (uint32_t j = 0; j < meeting->count; j++) {
             uint32_t part = parts_of(survey, meeting)[j];
-            if (has_completed(survey, part) && kind_synchronises(part_at(survey, part)->kind))
+            if (has_completed(survey, part) &&
+                communication_synchronises(part_at(survey, part)->kind))
                 return meeting->number;
         }
     }

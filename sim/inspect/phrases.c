@@ -72,7 +72,7 @@ const char *phrase_arguments(const Survey *survey, uint32_t part) {
         text_append(&text, "%s%s", text.length ? " of " : "", call->type);
     if (call->reduction)
         text_append(&text, "%s%s", text.length ? ", " : "", call->reduction);
-    if (kind_has_root(call->kind) && call->peer >= 0)
+    if (communication_has_root(call->kind) && call->peer >= 0)
         text_append(&text, "%sroot %d", text.length ? ", " : "", call->peer);
     const char *arguments = pool_take(survey->pool, &text);
     return *arguments ? pool_format(survey->pool, " (%s)", arguments) : "";

@@ -59,11 +59,11 @@ typedef struct Terms {
 } Terms;
 
 static Terms terms_of(const Communication *part, int32_t rank) {
-    if (kind_synchronises(part->kind) || part->kind == COMMUNICATION_SEND)
+    if (communication_synchronises(part->kind) || part->kind == COMMUNICATION_SEND)
         return (Terms){0, 0};
     if (part->kind == COMMUNICATION_RECEIVE)
         return (Terms){HARSH_UNBUFFERED, 0};
-    if (!kind_has_root(part->kind) || part->peer < 0)
+    if (!communication_has_root(part->kind) || part->peer < 0)
         return (Terms){HARSH_ROOTED, HARSH_ROOTED};
     unsigned unless_root = part->peer == rank ? 0 : HARSH_ROOTED;
     bool spreads = part->kind == COMMUNICATION_BROADCAST || part->kind == COMMUNICATION_SCATTER;

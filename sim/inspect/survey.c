@@ -7,14 +7,6 @@ bool part_is_checkable(const Communication *part) {
     return !part->is_custom && part->kind != COMMUNICATION_EXCHANGE;
 }
 
-bool kind_synchronises(CommunicationKind kind) {
-    return kind <= COMMUNICATION_ALL_TO_ALL || kind == COMMUNICATION_BARRIER;
-}
-
-bool kind_has_root(CommunicationKind kind) {
-    return kind >= COMMUNICATION_BROADCAST && kind <= COMMUNICATION_SCATTER;
-}
-
 Roster *survey_roster(const Survey *survey, int32_t group) {
     return &survey->rosters[group >= 0 ? (size_t)group : survey->workload->groups.count];
 }

@@ -87,8 +87,5 @@ static inline bool is_pending(const Activity *activity) {
 
 /* A call of a library, whose partners and arguments can be known. */
 bool part_is_checkable(const Communication *part);
-/* Whether no member can complete it before all have arrived. */
-bool kind_synchronises(CommunicationKind kind);
-bool kind_has_root(CommunicationKind kind);
 
 #endif
