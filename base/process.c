@@ -69,7 +69,10 @@ static bool settle(const Confinement *confinement, int output) {
            dup2(output, STDERR_FILENO) >= 0;
 }
 
-/* Returns 0 or an error number. posix_spawn cannot set a limit, and fork would run MPI's hooks. */
+/*
+ * Returns 0 or an error number. posix_spawn cannot set a limit, and compute-sanitizer crashes on a
+ * child that it did not see fork.
+ */
 static int start(const Confinement *confinement, const char *const *arguments, int output,
                  pid_t *child) {
     int failure[2]; /* exec closes it, or else it carries errno */
@@ -78,7 +81,7 @@ static int start(const Confinement *confinement, const char *const *arguments, i
     Pool pool = {0};
     Strings environment = environment_under(confinement->janitor, &pool);
     const char *path = process_find(&pool, arguments[0]);
-    *child = _Fork();
+    *child = fork();
     if (*child == 0) {
         errno = ENOENT;
         if (path && settle(confinement, output))
