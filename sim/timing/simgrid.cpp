@@ -75,6 +75,8 @@ struct World {
     s4u::Host *source, *target;
     std::vector<s4u::Link *> links;
     std::vector<const s4u::Activity *> ended;
+    s4u::CommPtr brake;
+    std::set<s4u::Activity *> vetoed;
 };
 
 struct Simulation {
@@ -82,8 +84,6 @@ struct Simulation {
     double began_at_s;
     uint32_t link_count;
     std::unordered_map<const s4u::Activity *, Flow> flows;
-    s4u::CommPtr brake;
-    std::set<s4u::Activity *> vetoed;
 };
 
 World *world;
@@ -105,6 +105,15 @@ s4u::Engine *make_engine() {
     return s4u::Engine::get_instance(&count, arguments.data());
 }
 
+// run_until() passes over the ends of flows, but it returns after each event while any activity
+// is vetoed. A transfer that never gets its hosts keeps it so. SimGrid never lets go of that
+// transfer, and walks past it at the end of every flow, so one serves all simulations.
+void make_engine_single_step() {
+    world->engine->track_vetoed_activities(&world->vetoed);
+    world->brake = s4u::Comm::sendto_init();
+    world->brake->vetoable_start();
+}
+
 void make_world() {
     world = new World{};
     world->engine = make_engine();
@@ -116,14 +125,7 @@ void make_world() {
     world->engine->seal_platform();
     s4u::Activity::on_completion_cb(
         [](const s4u::Activity &activity) { world->ended.push_back(&activity); });
-}
-
-// run_until() passes over the ends of flows, but it returns after each event while any activity
-// is vetoed. A transfer that never gets its hosts keeps it so.
-void make_engine_single_step() {
-    world->engine->track_vetoed_activities(&state->vetoed);
-    state->brake = s4u::Comm::sendto_init();
-    state->brake->vetoable_start();
+    make_engine_single_step();
 }
 
 // SimGrid adds `date - clock` to its clock. The sum is exact if the clock at most doubles; else
@@ -141,7 +143,6 @@ bool begin(FlowListener listener) {
     state->listener = listener;
     state->began_at_s = s4u::Engine::get_clock();
     world->ended.clear();
-    make_engine_single_step();
     return true;
 }
 
@@ -183,7 +184,6 @@ void advance(double deadline_s) {
 void close_simulation() {
     for (const auto &[activity, flow] : state->flows)
         flow.comm->cancel();
-    world->engine->track_vetoed_activities(nullptr);
     delete state;
     state = nullptr;
 }
