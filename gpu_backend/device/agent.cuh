@@ -44,7 +44,9 @@ template <typename Type> struct Array;
 template <typename Type, size_t count> struct Array<Type[count]> { using Element = Type; };
 
 template <typename Type> void ct_bind(Type *&name, int buffer, int rank) {
-    name = (Type *)buffer_address(&ct_world.map, &buffer_slots()[buffer], rank);
+    name = (Type *)with_slots([&](const BufferSlot *slots) {
+        return buffer_address(&ct_world.map, &slots[buffer], rank);
+    });
 }
 
 template <typename Type> Type unpack(void (*)(Type), KernelArgument argument) {

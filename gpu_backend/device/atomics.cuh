@@ -165,13 +165,24 @@ __noinline__ void sync_grid(Site site) {
     finish(call);
 }
 
+/*
+ * The scope for the backend's own release that adds to host memory. Over PCIe sys scope makes it no
+ * more atomic, and memcheck refuses that, so a fence reaches the host instead.
+ */
+inline int scope_for_host_add() {
+    if (ct_world.has_host_atomics)
+        return CT_SYS;
+    ptx::fence(CT_ACQ_REL, CT_SYS);
+    return CT_GPU;
+}
+
 __noinline__ void sync_all(Site site) {
     simple_call(site, OP_SYNC_ALL, [](CallRecord &call) {
         if (ct_world.is_apart)
             refuse(call, CALL_OUT_OF_REACH);
         Arrivals *ranks = (Arrivals *)ct_world.arrivals, &own = ranks[ct_rank()];
         uint64_t round = peek(own.by_host, CT_SYS);
-        round += ptx::fetch_add(&own.by_warps, 1, CT_RELEASE, CT_SYS) + 1;
+        round += ptx::fetch_add(&own.by_warps, 1, CT_RELEASE, scope_for_host_add()) + 1;
         for (int rank = 0; rank < ct_world.map.ranks; rank++)
             block_until(call, [&] {
                 return ptx::load(&ranks[rank].by_host, CT_ACQUIRE, CT_SYS) +

@@ -42,7 +42,10 @@ inline void call_crew(uint32_t words) {
 }
 
 inline uint64_t bytes_beyond(uint64_t address, uint64_t size) {
-    return size ? declared_size(&ct_world.map, buffer_slots(), address, size) - size : 0;
+    auto declared = [&](const BufferSlot *slots) {
+        return declared_size(&ct_world.map, slots, address, size);
+    };
+    return size ? with_slots(declared) - size : 0;
 }
 
 /* A blocking get lands in staging memory, which stands for nothing. */

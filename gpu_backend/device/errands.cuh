@@ -47,6 +47,8 @@ extern "C" __global__ void ct_errand(Errand errand) {
         perform(access_of(errand, CT_RELEASE));
     else if (errand.op == OP_QUIET)
         quiet_for_host(errand.rank, (const Cue *)errand.post.cue);
+    else if (errand.op == OP_EXIT)
+        ptx::store((uint64_t *)errand.post.word, 1, CT_RELEASE, CT_SYS);
     else if (errand.op != OP_START)
         post_for_host(errand);
 }

@@ -61,6 +61,11 @@ static inline bool find_stretch(const MemoryMap *map, uint64_t address, Location
     return false;
 }
 
+static inline bool is_on_host(const MemoryMap *map, uint64_t address) {
+    return address - map->base[CT_PINNED][0] < part_bytes(map, CT_PINNED, 0) ||
+           address - map->base[CT_HOST][0] < part_bytes(map, CT_HOST, 0);
+}
+
 /* A protocol has a handful of buffers, so a scan is enough. */
 static inline Location locate(const MemoryMap *map, const BufferSlot *slots, uint64_t address,
                               uint64_t size) {

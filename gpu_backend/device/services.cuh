@@ -30,7 +30,9 @@ struct Nic {
 };
 
 inline bool take_post(Nic &nic) {
-    if (nic.pending_count == NIC_WINDOW || nic.taken == ct_world.capacities[STORE_POSTS])
+    /* A timed run reorders nothing, and a post would cost more the more are pending. */
+    int window = ct_world.delays.is_timed ? 1 : NIC_WINDOW;
+    if (nic.pending_count == window || nic.taken == ct_world.capacities[STORE_POSTS])
         return false;
     const Post &post = posts_of(nic.rank)[nic.taken];
     /* An acquire empties the L1 cache that the protocol's warps share, so idle polls are relaxed.
@@ -91,7 +93,9 @@ inline void deliver(const Post &post) {
     if (!post.word)
         return;
     int op = post.signal_op == CT_SIGNAL_ADD ? OP_ADD : OP_STORE;
-    perform(atomic_at(Site{}, op, (void *)post.word, post.type, post.operand, CT_RELEASE, CT_SYS));
+    bool adds_on_host = op == OP_ADD && is_on_host(&ct_world.map, post.word);
+    int scope = adds_on_host ? scope_for_host_add() : CT_SYS;
+    perform(atomic_at(Site{}, op, (void *)post.word, post.type, post.operand, CT_RELEASE, scope));
 }
 
 inline void deliver_one(Nic &nic) {

@@ -91,6 +91,7 @@ typedef struct Arrivals {
 /* What the dispatcher and the kernel on one channel tell each other. */
 typedef struct Notices {
     uint64_t triggered, predecessor_ended;
+    uint64_t drained; /* see Gpus.avoids_queries */
     uint64_t gave_up; /* a wait for a value was stopped, after it saw `last_value` */
     int64_t last_value;
 } Notices;
@@ -119,6 +120,8 @@ typedef struct Mailbox {
     uint64_t marks[MOST_MARKS];
 } Mailbox;
 
+enum { NEAR_SLOTS = 32 };
+
 /*
  * Constant during a run. Each GPU has its own, which points at its own counters and stores, so that
  * keeping the books needs no scope wider than the GPU.
@@ -134,8 +137,11 @@ typedef struct World {
     uint64_t resident_warps; /* by rank and multiprocessor */
     int32_t multiprocessors, warps_per_multiprocessor;
     uint64_t stores[STORE_COUNT], capacities[STORE_COUNT];
-    uint64_t ordered_fabric;
+    uint64_t ordered_fabric, has_host_atomics;
     uint64_t nic_ballast; /* in a timed run: NIC_BALLAST_BYTES for each rank */
+    /* The slots again, if they fit: every call scans them, and every acquire empties the L1 cache.
+     */
+    BufferSlot near_slots[NEAR_SLOTS];
 } World;
 
 typedef struct KernelArgument {
@@ -154,7 +160,7 @@ typedef struct KernelLaunch {
 
 /* What a one-thread kernel does for a stream or a host thread. */
 typedef struct Errand {
-    int32_t op, rank, channel; /* an `op` of OP_START does nothing */
+    int32_t op, rank, channel; /* OP_START does nothing, and OP_EXIT raises `post.word` */
     int32_t compare;
     Post post;        /* a stream's wait or write uses `word`, `type` and `operand` */
     uint64_t staging; /* unless 0, the source is copied there first */

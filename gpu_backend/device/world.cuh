@@ -35,12 +35,16 @@ inline LaunchCounters &launch_counters(int launch) {
     return ((LaunchCounters *)ct_world.stores[STORE_LAUNCHES])[launch];
 }
 
-inline const BufferSlot *buffer_slots() {
-    return (const BufferSlot *)ct_world.slots;
+/* Two calls, so that the compiler sees when the slots are in constant memory. */
+template <typename Use> auto with_slots(Use use) {
+    if (ct_world.map.buffer_count <= NEAR_SLOTS)
+        return use(ct_world.near_slots);
+    return use((const BufferSlot *)ct_world.slots);
 }
 
 __noinline__ Location locate(uint64_t address, uint64_t size) {
-    return locate(&ct_world.map, buffer_slots(), address, size);
+    return with_slots(
+        [&](const BufferSlot *slots) { return locate(&ct_world.map, slots, address, size); });
 }
 
 inline uint64_t peek(const uint64_t &word, int scope = CT_GPU) {

@@ -1,23 +1,33 @@
 #include "gpu_backend/module/ballast.h"
 
 #include "base/memory.h"
+#include "base/stopwatch.h"
 
 #include <sched.h>
 
-/* Larger than a core's caches. Longer copies go in several pieces. */
-enum { STRETCH_BYTES = 32 << 20, HOST_PIECE_BYTES = 256 << 10 };
+/* Longer copies go in several pieces. */
+enum { STRETCH_BYTES = 32 << 20 };
+/*
+ * It stays in the core's own cache. In a longer stretch the speed varies twofold with how much of
+ * it the cache that all cores share happens to hold.
+ */
+enum { HOST_PIECE_BYTES = 128 << 10 };
 /* A shorter copy takes a few milliseconds at most. */
 enum { LONG_COPY_BYTES = 8 << 20 };
 enum { LARGEST_BUFFER_GIB = 32, WARMED_CHANNELS = 4, SMALL_WARM_UP_BYTES = 1024 };
+/* The NICs are running by then, and the driver may hold work back until they end. */
+static const double LONGEST_ROUSING_S = 0.001;
 
 typedef struct Ballast {
     uint64_t on_device, pinned; /* two stretches each: a source, then a target */
+    char *on_host;              /* two pieces, likewise */
     /* One thread makes the copies within host memory, in order. Both count bytes. */
     atomic_uint_fast64_t asked, moved;
 } Ballast;
 
 static void *haul(void *argument) {
     Ballast *ballast = argument;
+    char *pieces = ballast->on_host;
     for (uint64_t moved = 0;;) {
         uint64_t left = atomic_load(&ballast->asked) - moved;
         if (!left) {
@@ -25,8 +35,7 @@ static void *haul(void *argument) {
             continue;
         }
         size_t size = left < HOST_PIECE_BYTES ? left : HOST_PIECE_BYTES;
-        char *source = (char *)ballast->pinned + moved % (STRETCH_BYTES - HOST_PIECE_BYTES);
-        memcpy(source + STRETCH_BYTES, source, size);
+        memcpy(pieces + HOST_PIECE_BYTES, pieces, size);
         moved += size;
         atomic_store(&ballast->moved, moved);
     }
@@ -62,6 +71,21 @@ static bool warm_up(const Ballast *ballast, const Gpu *gpu, Error *error) {
     return is_warm;
 }
 
+bool ballast_rouse_driver(const Storage *storage, Error *error) {
+    const Gpu *gpu = &storage->gpus->items[0];
+    if (storage->gpus->avoids_queries)
+        return true;
+    bool is_awake = true;
+    for (int i = 0; is_awake && i < WARMED_CHANNELS; i++) {
+        CUstream stream = gpu->channels[i];
+        for (Way way = 0; is_awake && way < WAY_COUNT; way++)
+            is_awake = enqueue(storage->ballast, way, SMALL_WARM_UP_BYTES, stream, error);
+        is_awake = is_awake && gpu_run_idle_errand(gpu, stream, error) &&
+                   stream_poll(stream, seconds_now() + LONGEST_ROUSING_S, NULL, error);
+    }
+    return is_awake;
+}
+
 static bool payloads_are_bearable(const Program *program, Error *error) {
     for (size_t i = 0; i < program->buffers.count; i++) {
         const Buffer *buffer = &program->buffers.items[i];
@@ -86,6 +110,7 @@ bool ballast_create(Storage *storage, Error *error) {
         !CUDA_CALL(error, cuMemsetD8, ballast->on_device, 0, bytes))
         return false;
     memset((void *)ballast->pinned, 0, own_bytes);
+    ballast->on_host = pool_allocate(&storage->gpus->pool, 2, HOST_PIECE_BYTES);
     storage->world.nic_ballast = ballast->on_device + own_bytes;
     if (!warm_up(ballast, gpu, error))
         return false;

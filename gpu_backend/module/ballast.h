@@ -9,6 +9,9 @@
 
 /* Before the first timed run, on a storage of one GPU. It lasts until the process ends. */
 bool ballast_create(Storage *storage, Error *error);
+/* Lets the calling thread make each kind of the driver's calls once, before a run's clock starts.
+ */
+bool ballast_rouse_driver(const Storage *storage, Error *error);
 
 /*
  * For a copy of `size` real bytes; the source of a fill is 0. In a run that is not timed they do

@@ -43,17 +43,30 @@ void channel_expect_long(Run *run, Work *work) {
     atomic_fetch_add(&run->long_operations, 1);
 }
 
+static bool is_drained_by_query(Run *run, CUstream stream) {
+    CUresult result = cuda.cuStreamQuery(stream);
+    if (result != CUDA_ERROR_NOT_READY && !driver_succeeded(result, "cuStreamQuery", &run->error))
+        run_stop(run);
+    return result == CUDA_SUCCESS;
+}
+
+static bool is_drained_by_notice(Run *run, Work *work, const Gpu *gpu, CUstream stream) {
+    uint64_t *drained = &run->storage->mailbox->notices[work->channel].drained;
+    if (!work->awaits_notice && !gpu_raise_after(gpu, stream, drained, &run->error))
+        run_stop(run);
+    work->awaits_notice = !__atomic_load_n(drained, __ATOMIC_ACQUIRE);
+    return !work->awaits_notice;
+}
+
 /* After a stop, a channel empties because its kernel gave up, which completes nothing. */
 bool channel_has_drained(Run *run, Work *work) {
     const Gpu *gpu = enter_gpu(run, work);
     if (!gpu)
         return false;
-    CUresult result = cuda.cuStreamQuery(gpu->channels[work->channel % MOST_CHANNELS]);
-    if (result == CUDA_ERROR_NOT_READY)
-        return false;
-    if (!driver_succeeded(result, "cuStreamQuery", &run->error))
-        run_stop(run);
-    if (run_is_stopping(run))
+    CUstream stream = gpu->channels[work->channel % MOST_CHANNELS];
+    bool is_drained = run->gpus->avoids_queries ? is_drained_by_notice(run, work, gpu, stream)
+                                                : is_drained_by_query(run, stream);
+    if (!is_drained || run_is_stopping(run))
         return false;
     ChannelUse *use = &run->channel_uses[gpu_index(run, work)];
     use->is_taken[work->channel % MOST_CHANNELS] = false;

@@ -1,7 +1,10 @@
 #include "gpu_backend/module/context.h"
 
+#include "base/stopwatch.h"
 #include "gpu_backend/module/compile.h"
 #include "gpu_backend/module/gpu_choice.h"
+
+#include <sched.h>
 
 /* Kernels share a multiprocessor only if they divide its cache and shared memory alike. */
 enum { SHARED_MEMORY_PERCENT = 50 };
@@ -15,6 +18,16 @@ bool gpu_use(const Gpu *gpu, Error *error) {
         return false;
     current = gpu->context;
     return true;
+}
+
+bool stream_poll(CUstream stream, double deadline_s, bool *is_late, Error *error) {
+    CUresult result;
+    while ((result = cuda.cuStreamQuery(stream)) == CUDA_ERROR_NOT_READY &&
+           seconds_now() < deadline_s)
+        (void)sched_yield();
+    if (is_late)
+        *is_late = result == CUDA_ERROR_NOT_READY;
+    return result == CUDA_ERROR_NOT_READY || driver_succeeded(result, "cuStreamQuery", error);
 }
 
 static bool load_function(CUmodule module, const char *name, CUfunction *function, Error *error) {
@@ -38,11 +51,19 @@ static bool launch_idly(CUfunction kernel, CUstream stream, Error *error) {
                      parameters, NULL);
 }
 
-static bool run_idle_errand(const Gpu *gpu, CUstream stream, Error *error) {
-    Errand errand = {.op = OP_START};
+static bool run_errand(const Gpu *gpu, CUstream stream, Errand errand, Error *error) {
     void *parameters[] = {&errand};
     return CUDA_CALL(error, cuLaunchKernel, gpu->errand, 1, 1, 1, 1, 1, 1, 0, stream, parameters,
                      NULL);
+}
+
+bool gpu_run_idle_errand(const Gpu *gpu, CUstream stream, Error *error) {
+    return run_errand(gpu, stream, (Errand){.op = OP_START}, error);
+}
+
+bool gpu_raise_after(const Gpu *gpu, CUstream stream, uint64_t *word, Error *error) {
+    *word = 0;
+    return run_errand(gpu, stream, (Errand){.op = OP_EXIT, .post.word = (uintptr_t)word}, error);
 }
 
 /* Whatever the driver sets up for a first launch, or for many busy streams, is set up now. */
@@ -55,7 +76,7 @@ static bool warm_up(const Gpu *gpu, const Program *program, Error *error) {
         CUstream stream = gpu->channels[i];
         launched = CUDA_CALL(error, cuLaunchKernel, gpu->linger, 1, 1, 1, 1, 1, 1, 0, stream,
                              parameters, NULL) &&
-                   run_idle_errand(gpu, stream, error);
+                   gpu_run_idle_errand(gpu, stream, error);
         for (size_t k = 0; launched && k < program->kernels.count; k++)
             launched = !gpu->kernels[k] || launch_idly(gpu->kernels[k], stream, error);
     }
@@ -143,13 +164,10 @@ static bool connect_to_peers(Gpus *gpus, int index, Error *error) {
     for (int i = 0; i < gpus->count; i++) {
         if (i == index || is_listed_earlier(gpus, i))
             continue;
-        int has_host_atomics = 0;
         if (!gpu_use(gpu, error) ||
-            !CUDA_CALL(error, cuCtxEnablePeerAccess, gpus->items[i].context, 0) ||
-            !CUDA_CALL(error, cuDeviceGetAttribute, &has_host_atomics,
-                       CU_DEVICE_ATTRIBUTE_HOST_NATIVE_ATOMIC_SUPPORTED, gpu->identity.device))
+            !CUDA_CALL(error, cuCtxEnablePeerAccess, gpus->items[i].context, 0))
             return error_remedy(error, "name fewer GPUs in CROSSTALK_GPUS");
-        gpus->host_atomics_clash |= !has_host_atomics;
+        gpus->host_atomics_clash |= !gpu->identity.has_host_atomics;
     }
     return true;
 }

@@ -15,8 +15,9 @@ enum { HARDWARE_QUEUES = 32, NO_SEAT = -1 };
 
 typedef struct GpuIdentity {
     CUdevice device;
-    int ordinal;      /* among the visible GPUs */
-    int architecture; /* as in sm_90 */
+    int ordinal;          /* among the visible GPUs */
+    int architecture;     /* as in sm_90 */
+    int has_host_atomics; /* its read-modify-writes of host memory are atomic with the host's */
     char name[256];
 } GpuIdentity;
 
@@ -40,6 +41,12 @@ typedef struct Gpus {
     Text left_out;           /* the GPUs that would have been used, and why they are not */
     bool host_atomics_clash; /* two of them can lose each other's updates of pinned memory */
     bool is_serial;          /* a tool such as a profiler lets only one kernel run at a time */
+    /*
+     * Under compute-sanitizer, a query that finds its stream drained waits for every other kernel,
+     * the NICs' included. During a run, a further kernel then tells of the end of each piece of
+     * work.
+     */
+    bool avoids_queries;
     Pool pool;
 } Gpus;
 
@@ -53,6 +60,12 @@ const char *gpus_fault(const Gpus *gpus);
 
 /* Makes the GPU's context current on this thread. */
 bool gpu_use(const Gpu *gpu, Error *error);
+/* Waits for the stream's work, or until the deadline. `is_late`, which may be null, tells which. */
+bool stream_poll(CUstream stream, double deadline_s, bool *is_late, Error *error);
+/* Launches a kernel that does nothing. */
+bool gpu_run_idle_errand(const Gpu *gpu, CUstream stream, Error *error);
+/* Launches one that sets a word of pinned memory to 1, after the stream's earlier work. */
+bool gpu_raise_after(const Gpu *gpu, CUstream stream, uint64_t *word, Error *error);
 /* How many blocks of that many threads the GPU holds at once, if it holds nothing else. */
 bool gpu_room_for(const Gpu *gpu, CUfunction kernel, int threads, int64_t *blocks, Error *error);
 

@@ -49,6 +49,8 @@ static bool add_candidate(Gpus *gpus, Candidates *candidates, int ordinal, Error
                    CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, gpu.device) ||
         !CUDA_CALL(error, cuDeviceGetAttribute, &minor,
                    CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, gpu.device) ||
+        !CUDA_CALL(error, cuDeviceGetAttribute, &gpu.has_host_atomics,
+                   CU_DEVICE_ATTRIBUTE_HOST_NATIVE_ATOMIC_SUPPORTED, gpu.device) ||
         !CUDA_CALL(error, cuDeviceGetAttribute, &mode, CU_DEVICE_ATTRIBUTE_COMPUTE_MODE,
                    gpu.device))
         return no_usable_gpu(gpus, error);

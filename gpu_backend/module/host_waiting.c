@@ -48,6 +48,8 @@ uint64_t host_transit(HostThread *thread, size_t size) {
 bool host_spin_for(HostThread *thread, uint64_t nanoseconds) {
     uint64_t start = host_clock_ns(), last_beat = start;
     for (uint64_t now = start; now - start < nanoseconds; now = host_clock_ns()) {
+        if (run_is_timed(thread->run)) /* the kernel may have put the dispatcher on this core */
+            (void)sched_yield();
         if (now - last_beat < HEARTBEAT_NS)
             continue;
         if (run_is_stopping(thread->run))

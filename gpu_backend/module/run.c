@@ -112,16 +112,9 @@ static bool await_kernels_on(Run *run, int index, double deadline_s, Error *erro
     const Gpu *gpu = &run->gpus->items[index];
     if (!gpu_use(gpu, error))
         return false;
-    for (int i = 0; i < run->channel_uses[index].most_taken && !run->kernel_is_stuck; i++) {
-        CUresult result;
-        while ((result = cuda.cuStreamQuery(gpu->channels[i])) == CUDA_ERROR_NOT_READY &&
-               seconds_now() < deadline_s)
-            rest_briefly();
-        if (result == CUDA_ERROR_NOT_READY)
-            run->kernel_is_stuck = true;
-        else if (!driver_succeeded(result, "cuStreamQuery", error))
+    for (int i = 0; i < run->channel_uses[index].most_taken && !run->kernel_is_stuck; i++)
+        if (!stream_poll(gpu->channels[i], deadline_s, &run->kernel_is_stuck, error))
             return false;
-    }
     return true;
 }
 
@@ -155,12 +148,15 @@ bool run_execute(Run *run, Storage *storage, RunPlan plan, Error *error) {
     bool is_serial = run->gpus->is_serial;
     if (is_serial && (run->end == RUN_FELL_SILENT || run->end == RUN_TIMED_OUT))
         return services_explain_absence(error);
-    if (!join_threads(run, error) || !await_kernels(run, error))
+    if (!join_threads(run, error))
+        return false;
+    services_dismiss(run);
+    if (!await_kernels(run, error))
         return false;
     if (is_serial && run->kernel_is_stuck)
         return services_explain_absence(error);
     run->seconds = (double)(run->end_ns - run->start_ns) * 1e-9;
-    return services_end(run, error) && channels_take_stock(run, error);
+    return services_await(run, error) && channels_take_stock(run, error);
 }
 
 static void rank_free(Rank *rank) {

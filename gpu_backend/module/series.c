@@ -205,6 +205,9 @@ static void sum_up(Series *series) {
     joint_describe(series->processes, report);
     if (series->gpus.is_serial)
         report_note(report, "Only one kernel could run at a time, which hides most races.");
+    if (series->gpus.avoids_queries)
+        report_note(report, "A tool held back the driver's answers, so each piece of stream work "
+                            "was followed by a kernel that told of its end.");
     if (series->gpus.left_out.length)
         report_note(report, "Not used: %s.", text_string(&series->gpus.left_out));
     const char *cut_short = series->out_of_time ? "the time limit was reached" : series->cut_short;

@@ -10,32 +10,48 @@ enum { PROBES = 8, PROBE_NS = 250000000 };
 
 static const double SERVICE_START_S = 10;
 
+static bool await_passing_kernel(const Storage *storage, double deadline_s, Error *error) {
+    const Gpu *gpu = &storage->gpus->items[0];
+    if (!storage->gpus->avoids_queries)
+        return stream_poll(gpu->channels[0], deadline_s, NULL, error);
+    uint64_t *drained = &storage->mailbox->notices[0].drained;
+    if (!gpu_raise_after(gpu, gpu->channels[0], drained, error))
+        return false;
+    while (!mailbox_read(drained) && seconds_now() < deadline_s)
+        rest_briefly();
+    return true;
+}
+
+/* Whether one kernel is seen to end before the time is up for which another stays. */
 static bool probe_once(const Storage *storage, bool *overlaps, Error *error) {
     const Gpu *gpu = &storage->gpus->items[0];
     uint64_t nanoseconds = PROBE_NS, no_time = 0, *dismissed = &storage->mailbox->finish;
     void *staying[] = {&nanoseconds, (void *)&dismissed},
          *passing[] = {&no_time, (void *)&dismissed};
     *dismissed = 0;
+    double deadline_s = seconds_now() + PROBE_NS * 0.9e-9;
     if (!gpu_use(gpu, error) ||
         !CUDA_CALL(error, cuLaunchKernel, gpu->linger, 1, 1, 1, 1, 1, 1, 0, gpu->service_stream,
                    staying, NULL) ||
         !CUDA_CALL(error, cuLaunchKernel, gpu->linger, 1, 1, 1, 1, 1, 1, 0, gpu->channels[0],
                    passing, NULL) ||
-        !CUDA_CALL(error, cuStreamSynchronize, gpu->channels[0]))
+        !await_passing_kernel(storage, deadline_s, error))
         return false;
-    CUresult result = cuda.cuStreamQuery(gpu->service_stream);
-    *overlaps = result == CUDA_ERROR_NOT_READY;
+    *overlaps = seconds_now() < deadline_s;
     MAILBOX_RAISE(*dismissed);
-    return (*overlaps || driver_succeeded(result, "cuStreamQuery", error)) &&
-           CUDA_CALL(error, cuStreamSynchronize, gpu->service_stream);
+    return CUDA_CALL(error, cuStreamSynchronize, gpu->service_stream) &&
+           CUDA_CALL(error, cuStreamSynchronize, gpu->channels[0]);
 }
 
 bool services_probe(const Storage *storage, Error *error) {
     bool overlaps = false;
-    for (int i = 0; i < PROBES && !overlaps; i++)
+    for (int i = 0; i < PROBES && !overlaps; i++) {
+        storage->gpus->avoids_queries = i >= PROBES / 2;
         if (!probe_once(storage, &overlaps, error))
             return false;
+    }
     storage->gpus->is_serial = !overlaps;
+    storage->gpus->avoids_queries &= overlaps;
     return true;
 }
 
@@ -114,9 +130,12 @@ bool services_start(Run *run, Error *error) {
     return started;
 }
 
-bool services_end(Run *run, Error *error) {
+void services_dismiss(Run *run) {
     if (!run_is_stopping(run))
         MAILBOX_RAISE(run->storage->mailbox->finish);
+}
+
+bool services_await(const Run *run, Error *error) {
     bool ended = true;
     for (int i = 0; ended && i < run->gpus->count; i++) {
         const Gpu *gpu = &run->gpus->items[i];

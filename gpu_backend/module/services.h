@@ -12,7 +12,8 @@ bool services_probe(const Storage *storage, Error *error);
 /* Returns once they are all resident, and each GPU's clock is known. */
 bool services_start(Run *run, Error *error);
 /* Unless the run was stopped, the NICs first deliver what is left. */
-bool services_end(Run *run, Error *error);
+void services_dismiss(Run *run);
+bool services_await(const Run *run, Error *error);
 /* For a run that fell silent without them. False. */
 bool services_explain_absence(Error *error);
 

@@ -229,7 +229,10 @@ static World world_of(const Storage *storage, int gpu) {
     World world = storage->world;
     world.gpu = gpu;
     world.first_rank += gpu;
+    world.has_host_atomics = (uint64_t)storage->gpus->items[gpu].identity.has_host_atomics;
     world.slots = books->slots;
+    for (int32_t i = 0; i < world.map.buffer_count && i < NEAR_SLOTS; i++)
+        world.near_slots[i] = storage->slots[i];
     world.counters = books->counters;
     world.nics = books->nics;
     world.resident_warps = books->resident_warps;

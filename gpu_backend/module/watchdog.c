@@ -31,7 +31,7 @@ static uint64_t device_time_ns(const Run *run, int gpu) {
     return mailbox_read(&run->storage->mailbox->relayed[gpu].device_time_ns);
 }
 
-static uint64_t progress_of(Run *run) {
+static uint64_t note_progress(Run *run) {
     uint64_t progress = run->host_progress_in_silence = atomic_load(&run->host_progress);
     for (int gpu = 0; gpu < run->gpus->count; gpu++)
         progress += mailbox_read(&run->storage->mailbox->relayed[gpu].progress);
@@ -61,7 +61,7 @@ static bool everyone_has_polled(const Watchdog *watchdog) {
 
 static void tick(Watchdog *watchdog) {
     double now_s = seconds_now(), passed_s = now_s - watchdog->last_tick_s;
-    uint64_t progress = progress_of(watchdog->run);
+    uint64_t progress = note_progress(watchdog->run);
     watchdog->last_tick_s = now_s;
     passed_s = passed_s < LONGEST_TICK_S ? passed_s : LONGEST_TICK_S;
     watchdog->silence_s += passed_s;

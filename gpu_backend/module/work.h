@@ -55,6 +55,7 @@ struct Work {
     int stage; /* for `advance`; a change counts as progress */
     int channel;
     bool is_brief, lacks_channel, lacks_turn, is_held, was_waited_for;
+    bool awaits_notice; /* that its channel has drained */
     uint64_t transit;   /* where its bytes rest on the way */
     uint64_t hauled_at; /* unless 0, the host's count of ballast that ends its copy */
     ct_status status;

@@ -138,6 +138,19 @@ class CallsTest(HardwareTest):
     def test_full_blocks(self) -> None:
         self.passes(ATOMICS, *FULL_BLOCKS, "--runs", "3")
 
+    def test_more_buffers_than_constant_memory_describes(self) -> None:
+        source = (
+            '#include <crosstalk/protocol.h>\nCT_PROTOCOL("many buffers");\n'
+            'CT_PARAM(ranks, 2, 2, 2, "");\nCT_PARAM(word, 0, 0, 1, "1 is out of bounds");\n'
+            + "".join(f"CT_BUFFER(flag{number}, int[1]);\n" for number in range(40))
+            + "CT_KERNEL(swap) { ct_signal(flag39, CT_SIGNAL_SET, 1, 1 - ct_rank());\n"
+            "    ct_wait(flag39 + word, CT_EQ, 1, CT_ACQUIRE, CT_SYS); }\n"
+            "CT_MAIN() { ct_launch(swap, 1, 1, CT_DEFAULT_STREAM); ct_device_sync(); }\n"
+        )
+        self.write("many.c", source)
+        self.passes("many.c", *ONCE)
+        self.assertIn("flag39", self.fails("misuse", "many.c", "-p", "word=1", *ONCE)["summary"])
+
     def test_outputs_and_agent_names(self) -> None:
         events = self.passes(STREAMS, *ONCE)
         outputs = {

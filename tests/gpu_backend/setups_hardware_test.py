@@ -144,6 +144,15 @@ class LimitsTest(HardwareTest):
         self.assertIn("Only one kernel could run at a time", " ".join(report["notes"]))
         self.refusal("gpu", FINISH_COUNTER, *ONCE, *IMPATIENT, cause="only one kernel can run")
 
+    @needs_stand_in
+    def test_what_compute_sanitizer_would_block_or_refuse_is_avoided(self) -> None:
+        self.environment["STAND_IN_SANITIZER"] = "1"
+        for path in (FINISH_COUNTER, CUDA, REMOTE):
+            report, _ = self.run_traced("no-hazard-seen", path, *ONCE, *PATIENT)
+            self.assertIn("told of its end", " ".join(report["notes"]))
+        self.expect("no-hazard-seen", "gpu", NETWORK, "--timed", "--runs", "1", *PATIENT)
+        self.fails("deadlock", FAULTS, "-p", "variant=lost-signal", *ONCE, *IMPATIENT)
+
 
 @needs_hardware
 class MemcheckTest(HardwareTest):
@@ -155,7 +164,7 @@ class MemcheckTest(HardwareTest):
         log.unlink(missing_ok=True)
         command: list[Argument] = [sanitizer, "--tool", "memcheck", "--target-processes", "all"]
         command += ["--check-exit-code", "no", "--log-file", log, *options]
-        result = self.execute([*command, TOOL, "--json", "gpu", *arguments, *PATIENT])
+        result = self.execute([*command, TOOL, "--json", "gpu", *arguments, "--timeout", "5s"])
         counts = re.findall(r"ERROR SUMMARY: (\d+) error", log.read_text())
         self.assertTrue(counts, log.read_text() + result.stderr)
         self.log = log.read_text()
@@ -174,6 +183,13 @@ class MemcheckTest(HardwareTest):
         for path in (STREAM_MPI, FINISH_COUNTER, NETWORK, REMOTE, CUDA):
             with self.subTest(path.name):
                 self.assert_clean(path)
+
+    def test_it_is_clean_when_steered_and_when_timed(self) -> None:
+        steered = ("--runs", "2", "--delays", "steered")
+        report, errors = self.memcheck("one-sided", "-p", "variant=broken", *steered)
+        self.assertEqual((report["failed_runs"], errors), (2, 0), (report, self.log))
+        report, errors = self.memcheck(PROTOCOLS / "payloads.c", "--timed", "--runs", "1")
+        self.assertEqual((report["verdict"], errors), ("no-hazard-seen", 0), (report, self.log))
 
     def test_it_is_clean_with_blocking_launches(self) -> None:
         self.assert_clean(STREAM_MPI, ("--force-blocking-launches",))

@@ -92,12 +92,14 @@ def measure_broken(targets: list[list[str]], runs: int, delays: str) -> bool:
     return is_good
 
 
-def measure_safe(runs: int) -> bool:
+def measure_safe(runs: int, max_delay: str) -> bool:
     print_heading("Safe form", "Failed", "Replayed", "Disagreements", "Seconds", "Device")
     is_good = True
     for name, _ in NAMED_VARIANTS:
         start = time.monotonic()
-        report = tool("gpu", name, "--runs", str(runs), "--delays", "random")
+        report = tool(
+            "gpu", name, "--runs", str(runs), "--delays", "random", "--max-delay", max_delay
+        )
         seconds = round(time.monotonic() - start)
         if "error" in report:
             print_row(f"`{name}`", outcome_of(report))
@@ -126,6 +128,7 @@ def main() -> int:
     parser.add_argument(
         "--safe-runs", type=int, default=10000, help="of each safe form; 0 for none"
     )
+    parser.add_argument("--safe-delay", default="500us", help="the longest delay in those")
     parser.add_argument("--delays", default="steered,none,random", help="as for `gpu`")
     parser.add_argument("--scenarios", action="store_true", help="every broken one, not just bugs/")
     options = parser.parse_args()
@@ -134,7 +137,7 @@ def main() -> int:
     others = broken_scenarios() if options.scenarios else bugs
     is_good = measure_broken(named + others, options.runs, options.delays)
     if options.safe_runs:
-        is_good &= measure_safe(options.safe_runs)
+        is_good &= measure_safe(options.safe_runs, options.safe_delay)
     return 0 if is_good else 1
 
 

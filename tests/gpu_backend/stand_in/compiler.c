@@ -1,18 +1,21 @@
 /* NVRTC's interface, over the host's C++ compiler. The image is a shared library. */
+#include "base/janitor.h"
 #include "base/memory.h"
+#include "base/paths.h"
 #include "base/process.h"
 
-#include <ftw.h>
 #include <nvrtc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
-enum { ARCHITECTURE = 90, OPEN_FOLDERS = 4 };
+enum { ARCHITECTURE = 90 };
 
 struct _nvrtcProgram {
     Pool pool;
-    char *folder;
+    Janitor *janitor;
+    const char *folder;
     Text log, image;
 };
 
@@ -59,10 +62,10 @@ nvrtcResult nvrtcCreateProgram(nvrtcProgram *prog, const char *src, const char *
                                const char *const *includeNames) {
     (void)name;
     nvrtcProgram program = *prog = allocate(1, sizeof *program);
-    const char *temporary = getenv("TMPDIR");
-    program->folder = (char *)pool_format(&program->pool, "%s/crosstalk-stand-in-XXXXXX",
-                                          temporary ? temporary : "/tmp");
-    bool written = mkdtemp(program->folder) && write_file(program, "source.cu", src);
+    program->janitor =
+        janitor_start(pool_format(&program->pool, "%s/crosstalk-stand-in-", temporary_folder()));
+    program->folder = janitor_path(program->janitor);
+    bool written = !mkdir(program->folder, S_IRWXU) && write_file(program, "source.cu", src);
     for (int i = 0; written && i < numHeaders; i++)
         written = write_file(program, includeNames[i], headers[i]);
     return written ? NVRTC_SUCCESS : NVRTC_ERROR_PROGRAM_CREATION_FAILURE;
@@ -84,20 +87,15 @@ nvrtcResult nvrtcCompileProgram(nvrtcProgram prog, int numOptions, const char *c
     return !result.status && read_image(prog) ? NVRTC_SUCCESS : NVRTC_ERROR_COMPILATION;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk) {
-    (void)status, (void)kind, (void)walk;
-    return remove(path);
-}
-
 nvrtcResult nvrtcDestroyProgram(nvrtcProgram *prog) {
     nvrtcProgram program = *prog;
-    int failed = nftw(program->folder, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+    janitor_finish(program->janitor);
     text_free(&program->log);
     text_free(&program->image);
     pool_free(&program->pool);
     free(program);
     *prog = NULL;
-    return failed ? NVRTC_ERROR_INTERNAL_ERROR : NVRTC_SUCCESS;
+    return NVRTC_SUCCESS;
 }
 
 static nvrtcResult give_size(const Text *text, size_t *size) {

@@ -116,6 +116,7 @@ static void give_turn(Block *block, unsigned index) {
         .barrier = wait_at_barrier,
         .exit = end_warp,
         .clock_ns = clock_ns,
+        .check_system_atomic = check_system_atomic,
     };
     warp->coroutine = jump_fcontext(warp->coroutine, NULL).context;
 }

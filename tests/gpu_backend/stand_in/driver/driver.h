@@ -8,6 +8,8 @@
  * STAND_IN_PCIE        if set, peers have access but no native atomics
  * STAND_IN_SMALL       if set, a device has 4 multiprocessors, which are cheap to fill
  * STAND_IN_SERIAL      if set, a launch returns only when its kernel has ended
+ * STAND_IN_SANITIZER   if set, a query that finds its stream drained waits for the whole device,
+ *                      and a read-modify-write of host memory with sys scope aborts
  * STAND_IN_SHARERS     N: the device works for only one time slice in N
  * STAND_IN_LATE        N: the first N launches of over 132 blocks, or copies of 8 MiB, start late
  * STAND_IN_FAIL        FUNCTION:N makes the Nth call of a function that needs a context fail
@@ -108,6 +110,8 @@ void attach_module(CUmodule module);
 
 /* Lets this thread touch the device memory of the keys in `keys`, a bit each, and of no other. */
 void allow_memory(unsigned keys);
+/* For a kernel's read-modify-write of sys scope. */
+void check_system_atomic(const void *word);
 /* -1 where the processor has no protection keys; device memory is then open to everyone. */
 int new_memory_key(void);
 

@@ -6,6 +6,7 @@
 
 #include "base/vector.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -84,6 +85,18 @@ static bool fits(const void *address, size_t size) {
     }
     (void)pthread_mutex_unlock(&lock);
     return result;
+}
+
+void check_system_atomic(const void *word) {
+    if (!getenv("STAND_IN_SANITIZER"))
+        return;
+    (void)pthread_mutex_lock(&lock);
+    for (size_t i = 0; i < allocations.count; i++) {
+        const Allocation *each = &allocations.items[i];
+        if (!each->is_on_device && (uintptr_t)word - (uintptr_t)each->begin < each->size)
+            abort();
+    }
+    (void)pthread_mutex_unlock(&lock);
 }
 
 CUresult cuMemAlloc(CUdeviceptr *dptr, size_t bytesize) {

@@ -59,7 +59,11 @@ CUresult submit(CUstream stream, Task task) {
 CUresult cuStreamQuery(CUstream hStream) {
     REQUIRE_CONTEXT(context);
     CUstream stream = hStream ? hStream : context->default_stream;
-    return atomic_load(&stream->unfinished) ? CUDA_ERROR_NOT_READY : CUDA_SUCCESS;
+    if (atomic_load(&stream->unfinished))
+        return CUDA_ERROR_NOT_READY;
+    if (getenv("STAND_IN_SANITIZER"))
+        await_idle(context);
+    return CUDA_SUCCESS;
 }
 
 CUresult cuStreamSynchronize(CUstream hStream) {

@@ -23,7 +23,13 @@ template <typename Word> void store(Word *word, Operand<Word> value, int, int) {
     __atomic_store_n(word, value, __ATOMIC_SEQ_CST);
 }
 
-template <typename Word> Word fetch_add(Word *word, Operand<Word> value, int, int) {
+inline void before_update(const void *word, int scope) {
+    if (scope == CT_SYS)
+        stand_in_warp.check_system_atomic(word);
+}
+
+template <typename Word> Word fetch_add(Word *word, Operand<Word> value, int, int scope) {
+    before_update(word, scope);
     return __atomic_fetch_add(word, value, __ATOMIC_SEQ_CST);
 }
 
@@ -31,12 +37,14 @@ template <typename Word> void add(Word *word, Operand<Word> value, int order, in
     fetch_add(word, value, order, scope);
 }
 
-template <typename Word> Word exchange(Word *word, Operand<Word> value, int, int) {
+template <typename Word> Word exchange(Word *word, Operand<Word> value, int, int scope) {
+    before_update(word, scope);
     return __atomic_exchange_n(word, value, __ATOMIC_SEQ_CST);
 }
 
 template <typename Word>
-Word compare_exchange(Word *word, Operand<Word> expected, Operand<Word> value, int, int) {
+Word compare_exchange(Word *word, Operand<Word> expected, Operand<Word> value, int, int scope) {
+    before_update(word, scope);
     __atomic_compare_exchange(word, &expected, &value, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
     return expected;
 }

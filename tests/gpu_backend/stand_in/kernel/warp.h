@@ -17,6 +17,7 @@ typedef struct RunningWarp {
     void (*barrier)(void);
     void (*exit)(void);
     unsigned long (*clock_ns)(void);
+    void (*check_system_atomic)(const void *word);
 } RunningWarp;
 
 typedef struct KernelEntry {
