@@ -43,16 +43,28 @@ class Case:
 
 CASES = [
     Case("batch-padding rounds=8"),
+    Case("batch-padding rounds=8 sizes=7"),
+    Case("batch-padding rounds=6 ranks=4"),
     Case("finish-counter rounds=20"),
     Case("finish-counter rounds=10 ranks=4 tokens=8 with_combine=1"),
+    Case("finish-counter rounds=10 ranks=3 tokens=4"),
+    Case("finish-counter rounds=15 tokens=6 senders=2"),
     Case("nccl-fifo rounds=5", moves_payload=False),
     Case("nccl-fifo rounds=5 ranks=2 gpus_per_node=1"),
+    Case("nccl-fifo rounds=3 ranks=4 gpus_per_node=2"),
+    Case("nccl-fifo rounds=4 gpus_per_node=1 slots=4"),
     Case("one-sided rounds=20"),
     Case("one-sided rounds=20 pattern=acked-refill"),
+    Case("one-sided rounds=20 pattern=put-signal ranks=4"),
+    Case("one-sided rounds=20 pattern=quiet ranks=3"),
     Case("ps-merge rounds=5"),
     Case("ps-merge rounds=5 mode=async"),
+    Case("ps-merge rounds=5 ranks=3"),
+    Case("ps-merge rounds=4 requests=push-then-pull"),
     Case("stream-mpi rounds=20"),
     Case("stream-mpi rounds=20 form=enqueue ranks=3"),
+    Case("stream-mpi rounds=20 form=staged"),
+    Case("stream-mpi rounds=20 form=event"),
 ]
 
 
@@ -153,9 +165,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path, help="for every answer, trace and platform")
     parser.add_argument("--refit", action="store_true", help="use the folder's recordings; no GPU")
     parser.add_argument("--runs", type=int, default=25, help="of each case and probe")
-    parser.add_argument(
-        "--payloads", default="0.0625x,0.25x,1x,4x,16x", help="factors of the sizes"
-    )
+    parser.add_argument("--payloads", default="0.25x,1x,4x,16x", help="factors of the sizes")
     parser.add_argument("--only", default="", help="the cases whose names contain this")
     options = parser.parse_args()
     points = [

@@ -1,7 +1,7 @@
 /*
  * What `calibrate --gpu` times. A probe is a short stretch of work between two outputs of its name
  * on rank 0. Each stresses one or two of a platform's costs, and `sim` runs the same file to fit
- * them. Kernels are short and launched often, as in protocols, so their code is as cold.
+ * them. Kernels are short and launched often, as in protocols.
  */
 #include <crosstalk/protocol.h>
 
@@ -10,7 +10,8 @@ CT_PROTOCOL("Probes of launch, copy, sync and signal costs, for calibrate", .fab
 CT_PARAM(ranks, 4, 4, 4, "a probe uses one, two or all of them");
 CT_PARAM(rounds, 100, 1, 1000, "times that each probe runs");
 
-enum { CALLS = 16, LAUNCHES = 3, STEPS = 6, POSTERS = 3, TRIPS = 4, PAUSE_NS = 20000 };
+enum { CALLS = 16, LAUNCHES = 3, STEPS = 6, POSTERS = 3, TRIPS = 4, PAUSE_NS = 8000 };
+enum { LINGER_NS = 240000, LONG_ROW = 10 };
 enum { WORDS = 2, BYTES = WORDS * sizeof(int), LINE_WORDS = 4, TAG = 0 };
 
 /* Payloads of 1 KiB, 192 KiB and 6 MiB. */
@@ -53,6 +54,7 @@ typedef enum {
     NOTHING,
     COMPUTE,
     ADD,
+    FETCH_ADD,
     RELEASE,
     SYSTEM_RELEASE,
     ACQUIRE,
@@ -64,6 +66,9 @@ typedef enum {
     BLOCK_BARRIER,
     GRID_BARRIER,
     SPACED_PUT,
+    SPACED_SIGNAL,
+    SPACED_PUT_SIGNAL,
+    NET_FENCE,
     PUT,
     BLOCKING_PUT,
     QUIET_PUT,
@@ -75,6 +80,8 @@ static void take_local_step(int kind, int step) {
         ct_compute(1000);
     else if (kind == ADD)
         ct_add(sink, 1, CT_RELAXED, CT_GPU);
+    else if (kind == FETCH_ADD)
+        (void)ct_fetch_add(sink, 1, CT_RELAXED, CT_GPU);
     else if (kind == RELEASE || kind == SYSTEM_RELEASE)
         ct_add(sink, 1, CT_RELEASE, kind == RELEASE ? CT_GPU : CT_SYS);
     else if (kind == ACQUIRE)
@@ -96,13 +103,18 @@ static void take_local_step(int kind, int step) {
 
 static void post(int kind, int size, int step) {
     int row = 1 + ct_block() * STEPS + step;
-    if (kind == SIGNAL)
+    if (kind == SIGNAL || kind == SPACED_SIGNAL)
         ct_signal(sink, CT_SIGNAL_ADD, 1, partner());
+    else if (kind == SPACED_PUT_SIGNAL)
+        ct_put_signal_nbi(payload(size, row), payload(size, 0), BYTES, sink, CT_SIGNAL_ADD, 1,
+                          partner());
+    else if (kind == NET_FENCE)
+        ct_net_fence();
     else if (kind == BLOCKING_PUT)
         ct_put(payload(size, row), payload(size, 0), BYTES, partner());
     else
         ct_put_nbi(payload(size, row), payload(size, 0), BYTES, partner());
-    if (kind == SPACED_PUT)
+    if (kind <= SPACED_PUT_SIGNAL)
         ct_compute(PAUSE_NS);
     if (kind == QUIET_PUT || step == STEPS - 1)
         ct_quiet();
@@ -147,6 +159,10 @@ CT_KERNEL(answer_host, int turn, int trips) {
     }
 }
 
+CT_KERNEL(linger) {
+    ct_compute(LINGER_NS);
+}
+
 CT_HOST_FUNCTION(do_nothing) {}
 
 /* ---- The host's side ---- */
@@ -180,6 +196,20 @@ static void launch_steps(const context *at, int blocks, int warps, int kind, int
     ct_stream_sync(at->stream);
 }
 
+/* On these ranks a kernel runs through the next probe, and the dispatcher keeps asking after it. */
+static void keep_busy(const context *at, int first_rank, int last_rank) {
+    if (ct_rank() >= first_rank && ct_rank() <= last_rank)
+        ct_launch(linger, 1, 1, at->stream);
+    ct_compute(LINGER_NS / 4);
+}
+
+static void launch_together(const context *at, int kind, int count) {
+    for (int i = 0; i < count; i++)
+        ct_launch(take_steps, 1, 1, at->stream, kind, 0);
+    ct_stream_sync(at->stream);
+    ct_sync_all();
+}
+
 static void launch_and_sync(const context *at) {
     ct_launch(take_steps, 1, 1, at->stream, NOTHING, 0);
     ct_stream_sync(at->stream);
@@ -211,6 +241,18 @@ static void copy(const context *at, int *target, const int *source) {
     ct_stream_sync(at->stream);
 }
 
+static void copy_both_ways(const context *at) {
+    for (int i = 0; i < LAUNCHES; i++)
+        if (ct_rank() == 0)
+            copy(at, large[1], pinned_large[0]);
+        else
+            copy(at, pinned_large[1], large[0]);
+    if (ct_rank() == 0)
+        ct_recv(pinned_small[1], 0, partner(), TAG, CT_WORLD);
+    else
+        ct_send(pinned_small[0], 0, partner(), TAG, CT_WORLD);
+}
+
 static void send_and_return(int *target, const int *source, size_t bytes) {
     if (ct_rank() == 0)
         ct_send(source, bytes, partner(), TAG, CT_WORLD);
@@ -223,6 +265,28 @@ static void swap(int *target, const int *source) {
     ct_request receive = ct_irecv(target, BYTES, partner(), TAG, CT_WORLD);
     ct_send(source, BYTES, partner(), TAG, CT_WORLD);
     ct_request_wait(receive);
+}
+
+/* Each kernel finds the driver busy with copies, and each copy with kernels. */
+static void alternate(const context *at) {
+    for (int i = 0; i < LAUNCHES; i++) {
+        ct_launch(take_steps, 1, 1, at->stream, NOTHING, 0);
+        ct_memcpy_async(i % 2 ? small[1] : pinned_small[1], i % 2 ? pinned_small[0] : small[0],
+                        BYTES, at->stream);
+    }
+    ct_stream_sync(at->stream);
+}
+
+static void swap_many_empty(void) {
+    ct_request receives[STEPS], sends[STEPS];
+    for (int i = 0; i < STEPS; i++) {
+        receives[i] = ct_irecv(pinned_small[1], 0, partner(), TAG, CT_WORLD);
+        sends[i] = ct_isend(pinned_small[0], 0, partner(), TAG, CT_WORLD);
+    }
+    for (int i = 0; i < STEPS; i++) {
+        ct_request_wait(receives[i]);
+        ct_request_wait(sends[i]);
+    }
 }
 
 static void probe_host_calls(context *at) {
@@ -238,12 +302,20 @@ static void probe_host_calls(context *at) {
 
 static void probe_launches(context *at) {
     ct_stream stream = at->stream;
+    keep_busy(at, 0, 0); /* or the launches would race with the dispatcher for its lock */
     PROBE("launch call", 1, STEPS, ct_launch(take_steps, 1, 1, stream, NOTHING, 0));
     PROBE("kernels in a row", 1, 1, launch_steps(at, 1, 1, NOTHING, 0));
+    PROBE("kernels in a row, 4 ranks", ranks, 1, launch_together(at, NOTHING, LAUNCHES));
+    PROBE("longer kernels, 4 ranks", ranks, 1, launch_together(at, COMPUTE, LONG_ROW));
+    PROBE("longer kernels, 2 ranks", ranks, 1,
+          launch_together(at, COMPUTE, ct_rank() < 2 ? LONG_ROW : 0));
+    keep_busy(at, 1, ranks - 1);
+    PROBE("kernels beside others", 1, 1, launch_steps(at, 1, 1, COMPUTE, 0));
     PROBE("kernel and sync", 1, LAUNCHES, launch_and_sync(at));
     PROBE("kernel and sync, 2 ranks", 2, LAUNCHES, launch_and_sync(at));
     PROBE("kernel and sync, 4 ranks", ranks, LAUNCHES, (launch_and_sync(at), ct_sync_all()));
     PROBE("kernel to host flag", 1, 1, play_with_warp(at, 1));
+    PROBE("kernel to host flag, 4 ranks", ranks, 1, (play_with_warp(at, 1), ct_sync_all()));
     PROBE("host function", 1, 2, (ct_launch_host(do_nothing, stream), ct_stream_sync(stream)));
     PROBE("stream write", 1, LAUNCHES,
           (ct_stream_write_value(stream, sink, 0), ct_stream_sync(stream)));
@@ -252,6 +324,7 @@ static void probe_launches(context *at) {
 static void probe_warps(context *at) {
     PROBE("warp call", 1, 1, launch_steps(at, 1, 1, COMPUTE, 0));
     PROBE("atomic", 1, 1, launch_steps(at, 1, 1, ADD, 0));
+    PROBE("fetching atomic", 1, 1, launch_steps(at, 1, 1, FETCH_ADD, 0));
     PROBE("release", 1, 1, launch_steps(at, 1, 1, RELEASE, 0));
     PROBE("system release", 1, 1, launch_steps(at, 1, 1, SYSTEM_RELEASE, 0));
     PROBE("acquire", 1, 1, launch_steps(at, 1, 1, ACQUIRE, 0));
@@ -268,6 +341,9 @@ static void probe_warps(context *at) {
 
 static void probe_posts(context *at) {
     PROBE("spaced puts", 1, 1, launch_steps(at, 1, 1, SPACED_PUT, SMALL));
+    PROBE("spaced signals", 1, 1, launch_steps(at, 1, 1, SPACED_SIGNAL, SMALL));
+    PROBE("spaced puts with signals", 1, 1, launch_steps(at, 1, 1, SPACED_PUT_SIGNAL, SMALL));
+    PROBE("network fences", 1, 1, launch_steps(at, 1, 1, NET_FENCE, SMALL));
     PROBE("puts, 1 KiB", 1, 1, launch_steps(at, 1, 1, PUT, SMALL));
     PROBE("puts, 192 KiB", 1, 1, launch_steps(at, 1, 1, PUT, MEDIUM));
     PROBE("puts of 3 warps", 1, 1, launch_steps(at, POSTERS, 1, PUT, SMALL));
@@ -297,6 +373,13 @@ static void probe_posts(context *at) {
 
 static void probe_copies(context *at) {
     PROBE("empty message trips", 2, TRIPS, send_and_return(pinned_small[1], pinned_small[0], 0));
+    PROBE("empty messages at once", 2, 1, swap_many_empty());
+    PROBE("kernels and copies", 1, 1, alternate(at));
+    PROBE("kernels and copies, 4 ranks", ranks, 1, (alternate(at), ct_sync_all()));
+    PROBE("device message swaps, 4 ranks", ranks, 2, (swap(medium[1], medium[0]), ct_sync_all()));
+    keep_busy(at, 1, ranks - 1);
+    PROBE("copies beside kernels", 1, LAUNCHES, copy(at, pinned_small[1], small[0]));
+    PROBE("copies both ways", 2, 1, copy_both_ways(at));
     SIZED_PROBES(SMALL, "1 KiB");
     SIZED_PROBES(MEDIUM, "192 KiB");
     SIZED_PROBES(LARGE, "6 MiB");

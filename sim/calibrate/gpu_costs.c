@@ -1,7 +1,7 @@
 /*
  * A simulated time is a sum of costs along the critical path, so it is linear in them until that
  * path changes. The fit is therefore Gauss-Newton, with `sim` itself as the function: no probe
- * needs a formula. It takes some 200 executions of a few thousand steps.
+ * needs a formula. It takes some 300 executions of a few thousand steps.
  */
 #include "sim/calibrate/gpu_costs.h"
 
@@ -12,39 +12,50 @@
 #include <math.h>
 #include <stddef.h>
 
-enum { MOST_ITERATIONS = 8, MOST_HALVINGS = 4, MOST_RANKS = 1024, DIGITS = 4 };
+enum { MOST_ITERATIONS = 16, MOST_HALVINGS = 4, MOST_RANKS = 1024, DIGITS = 4 };
 
 /* A bandwidth is fitted as the time for this many bytes. */
 static const double RATE_BYTES = 1e6;
 /* Every cost stays above zero, or a polling loop would stop the clock. */
-static const double LEAST_S = 1e-9, FIRST_GUESS_S = 1e-6;
+static const double LEAST_S = 1e-9;
 static const double NUDGE_SHARE = 0.02, LEAST_NUDGE_S = 10e-9;
-static const double LEAST_GAIN = 0.02, SMALLEST_LOSS = 1e-8, DOUBTFUL_ERROR = 0.25;
+/* The slopes hold only nearby, so one step changes no cost by more than this. */
+static const double LARGEST_FACTOR = 3, LARGEST_RISE_S = 200e-9;
+static const double LEAST_GAIN = 0.005, SMALLEST_LOSS = 1e-6;
+static const double LARGE_ERROR = 0.1, DOUBTFUL_ERROR = 0.25;
 
 typedef struct Unknown {
     const char *key;
     size_t offset;
     bool is_bandwidth;
+    double first_guess_s;
 } Unknown;
 
-#define TIME(key) \
-    { #key, offsetof(Platform, key##_s), false }
-#define BANDWIDTH(key) \
-    { #key, offsetof(Platform, key), true }
+#define TIME(key, microseconds) \
+    { #key, offsetof(Platform, key##_s), false, (microseconds)*1e-6 }
+#define BANDWIDTH(key, gigabytes) \
+    { #key, offsetof(Platform, key), true, 1e-3 / (gigabytes) }
 
+/* The first guesses are orders of magnitude. From further off, the fit finds a worse minimum. */
 /* clang-format off */
 static const Unknown unknowns[] = {
-    TIME(costs.launch), TIME(one_gpu.dispatch), TIME(costs.kernel_start), TIME(one_gpu.kernel_end),
-    TIME(costs.host_function), TIME(one_gpu.errand), TIME(one_gpu.errand_return),
-    TIME(pcie.latency), BANDWIDTH(pcie.bandwidth), TIME(one_gpu.device_copy),
-    BANDWIDTH(memory_bandwidth), TIME(one_gpu.host_copy), BANDWIDTH(one_gpu.host_bandwidth),
-    TIME(costs.message), TIME(costs.stream_sync), TIME(costs.query), TIME(costs.enqueue),
-    TIME(costs.host_barrier), TIME(costs.block_barrier), TIME(costs.grid_barrier),
-    TIME(costs.thread_sync), TIME(costs.spawn), TIME(one_gpu.host_call), TIME(one_gpu.host_atomic),
-    TIME(one_gpu.warp_call), TIME(one_gpu.read), TIME(one_gpu.pinned_read), TIME(costs.atomic),
-    TIME(costs.fence), TIME(one_gpu.acquire), TIME(one_gpu.release), TIME(one_gpu.system_release),
-    TIME(nvlink.latency), TIME(costs.post), TIME(one_gpu.put_return), TIME(costs.quiet),
-    TIME(nic.latency), BANDWIDTH(nic.bandwidth), TIME(one_gpu.nic_post), TIME(one_gpu.nic_signal),
+    TIME(costs.launch, 1), TIME(one_gpu.launch, 10), TIME(one_gpu.poll, 1),
+    TIME(one_gpu.dispatch, 5), TIME(one_gpu.changeover, 2), TIME(costs.kernel_start, 2),
+    TIME(one_gpu.kernel_end, 2), TIME(costs.host_function, 100), TIME(one_gpu.errand, 2),
+    TIME(one_gpu.errand_return, 5), TIME(pcie.latency, 5), TIME(one_gpu.upload, 2),
+    BANDWIDTH(pcie.bandwidth, 50), BANDWIDTH(one_gpu.duplex_bandwidth, 50),
+    TIME(one_gpu.device_copy, 10), BANDWIDTH(memory_bandwidth, 2000), TIME(one_gpu.host_copy, 1),
+    BANDWIDTH(one_gpu.host_bandwidth, 20), TIME(costs.message, 2), TIME(one_gpu.message_leg, 2),
+    TIME(costs.stream_sync, 2), TIME(costs.query, 0.2), TIME(costs.enqueue, 1),
+    TIME(costs.host_barrier, 1), TIME(costs.block_barrier, 0.2), TIME(costs.grid_barrier, 1),
+    TIME(costs.thread_sync, 0.2), TIME(costs.spawn, 100), TIME(one_gpu.host_call, 0.5),
+    TIME(one_gpu.host_atomic, 0.2), TIME(one_gpu.warp_call, 2), TIME(one_gpu.address_check, 1),
+    TIME(one_gpu.read, 0.2), TIME(one_gpu.pinned_read, 0.5), TIME(costs.atomic, 0.5),
+    TIME(one_gpu.fetch, 0.5), TIME(costs.fence, 0.2), TIME(one_gpu.acquire, 0.2),
+    TIME(one_gpu.release, 0.2), TIME(one_gpu.system_release, 1), TIME(nvlink.latency, 1),
+    TIME(costs.post, 0.5), TIME(one_gpu.put_return, 0.5), TIME(costs.quiet, 0.5),
+    TIME(nic.latency, 0.5), BANDWIDTH(nic.bandwidth, 50), TIME(one_gpu.nic_post, 5),
+    TIME(one_gpu.nic_signal, 1),
 };
 /* clang-format on */
 
@@ -60,7 +71,7 @@ typedef struct Fitter {
     const Probes *measured;
     Guess best;
     double loss;
-    /* By probe, as shares of the measured time: of the best guess, and of the one being tried. */
+    /* By probe, as log(simulated / measured): of the best guess, and of the one being tried. */
     double *errors, *trial_errors;
     double *slopes; /* [probe][unknown] */
 } Fitter;
@@ -94,9 +105,9 @@ static bool are_same_probes(const Probes *simulated, const Probes *measured, Err
         const Probe *probe = i < measured->count ? &measured->items[i] : NULL;
         if (!probe || strcmp(probe->name, simulated->items[i].name) != 0)
             return error_set(error, "the probe '%s' was not measured", simulated->items[i].name);
-        if (!(probe->median_s >= LEAST_S && probe->median_s <= 1))
+        if (!(probe->usual_s >= LEAST_S && probe->usual_s <= 1))
             return error_set(error, "the probe '%s' took %g s, which cannot be right", probe->name,
-                             probe->median_s);
+                             probe->usual_s);
     }
     return simulated->count == measured->count ||
            error_set(error, "there is no probe '%s'", measured->items[simulated->count].name);
@@ -107,7 +118,7 @@ static bool find_errors(const Fitter *fitter, double *errors, Error *error) {
     bool is_found = probes_simulate(fitter->machine, fitter->platform, &simulated, error) &&
                     are_same_probes(&simulated, fitter->measured, error);
     for (size_t i = 0; is_found && i < simulated.count; i++)
-        errors[i] = simulated.items[i].median_s / fitter->measured->items[i].median_s - 1;
+        errors[i] = log(simulated.items[i].usual_s / fitter->measured->items[i].usual_s);
     VECTOR_FREE(&simulated);
     return is_found;
 }
@@ -117,12 +128,25 @@ static bool try_guess(Fitter *fitter, const Guess *guess, Error *error) {
     return find_errors(fitter, fitter->trial_errors, error);
 }
 
+/*
+ * The pseudo-Huber loss is this less 1: square for a small error, and linear for a large one. So a
+ * probe that the model cannot follow, or that was disturbed, does not spoil the others' fit.
+ */
+static double softening(double error) {
+    return hypot(1, error / LARGE_ERROR);
+}
+
+/* As in iteratively reweighted least squares. */
+static double weight_of(double error) {
+    return 1 / sqrt(softening(error));
+}
+
 static bool keep_if_better(Fitter *fitter, const Guess *guess, Error *error) {
     if (!try_guess(fitter, guess, error))
         return false;
     double loss = 0;
     for (size_t i = 0; i < fitter->measured->count; i++)
-        loss += fitter->trial_errors[i] * fitter->trial_errors[i];
+        loss += softening(fitter->trial_errors[i]) - 1;
     if (loss < fitter->loss) {
         fitter->best = *guess;
         fitter->loss = loss;
@@ -139,8 +163,9 @@ static bool find_slopes(Fitter *fitter, Error *error) {
         if (!try_guess(fitter, &nudged, error))
             return false;
         for (size_t i = 0; i < fitter->measured->count; i++)
-            fitter->slopes[i * UNKNOWNS + k] =
-                (fitter->trial_errors[i] - fitter->errors[i]) / nudge_s;
+            fitter->slopes[i * UNKNOWNS + k] = weight_of(fitter->errors[i]) *
+                                               (fitter->trial_errors[i] - fitter->errors[i]) /
+                                               nudge_s;
     }
     return true;
 }
@@ -150,9 +175,15 @@ static bool take_step(Fitter *fitter, Error *error) {
     if (!find_slopes(fitter, error))
         return false;
     Guess start = fitter->best, next = start;
+    double *weighted = fitter->trial_errors;
+    for (size_t i = 0; i < fitter->measured->count; i++)
+        weighted[i] = weight_of(fitter->errors[i]) * fitter->errors[i];
     least_squares_improve(
-        &(LinearErrors){fitter->slopes, fitter->errors, fitter->measured->count, UNKNOWNS}, LEAST_S,
+        &(LinearErrors){fitter->slopes, weighted, fitter->measured->count, UNKNOWNS}, LEAST_S,
         next.times_s);
+    for (size_t k = 0; k < UNKNOWNS; k++)
+        next.times_s[k] = fmin(fmax(next.times_s[k], start.times_s[k] / LARGEST_FACTOR),
+                               start.times_s[k] * LARGEST_FACTOR + LARGEST_RISE_S);
     double loss = fitter->loss;
     for (int i = 0; i <= MOST_HALVINGS && fitter->loss == loss; i++) {
         if (!keep_if_better(fitter, &next, error))
@@ -163,10 +194,11 @@ static bool take_step(Fitter *fitter, Error *error) {
     return true;
 }
 
+/* Leaves the errors as shares of the measured times. */
 static bool fit(Fitter *fitter, Error *error) {
     Guess first;
     for (size_t k = 0; k < UNKNOWNS; k++)
-        first.times_s[k] = FIRST_GUESS_S;
+        first.times_s[k] = unknowns[k].first_guess_s;
     if (!keep_if_better(fitter, &first, error))
         return false;
     double before = INFINITY;
@@ -178,7 +210,11 @@ static bool fit(Fitter *fitter, Error *error) {
             return false;
     }
     apply(fitter->platform, &fitter->best, true);
-    return find_errors(fitter, fitter->errors, error);
+    if (!find_errors(fitter, fitter->errors, error))
+        return false;
+    for (size_t i = 0; i < fitter->measured->count; i++)
+        fitter->errors[i] = expm1(fitter->errors[i]);
+    return true;
 }
 
 static void report_costs(Platform *platform, Report *report) {
@@ -212,8 +248,8 @@ static void report_errors(const Probes *measured, const double *errors, Report *
         const double numbers[] = {(double)probe->rounds,
                                   probe->least_s,
                                   probe->most_s,
-                                  probe->median_s,
-                                  probe->median_s * (1 + errors[i]),
+                                  probe->usual_s,
+                                  probe->usual_s * (1 + errors[i]),
                                   errors[i]};
         table_add_text(table, pool_copy(&report->pool, probe->name));
         for (size_t k = 0; k < COUNT_OF(numbers); k++)

@@ -48,6 +48,18 @@ static Laps laps_in_log(const EventLog *log) {
     return laps;
 }
 
+/*
+ * A protocol adds up many costs, slow ones included, so a median would be too low. The slowest
+ * tenth is left out, since one interruption can outweigh all the laps.
+ */
+static double usual_duration(const Lap *sorted, size_t count) {
+    size_t kept = count - count / 10;
+    double sum_s = 0;
+    for (size_t i = 0; i < kept; i++)
+        sum_s += sorted[i].duration_s;
+    return sum_s / (double)kept;
+}
+
 Probes probes_in_log(const EventLog *log) {
     Laps laps = laps_in_log(log);
     VECTOR_SORT(&laps, compare_laps);
@@ -57,7 +69,7 @@ Probes probes_in_log(const EventLog *log) {
         for (count = 1; first + count < laps.count && own[count].probe == own->probe;)
             count++;
         VECTOR_PUSH(&probes, (Probe){.name = own->name,
-                                     .median_s = own[(count - 1) / 2].duration_s,
+                                     .usual_s = usual_duration(own, count),
                                      .least_s = own->duration_s,
                                      .most_s = own[count - 1].duration_s,
                                      .rounds = count});

@@ -9,8 +9,8 @@
 #include "sim/timing/platform.h"
 
 typedef struct Probe {
-    const char *name;                 /* the log's */
-    double median_s, least_s, most_s; /* over the rounds */
+    const char *name;                /* the log's */
+    double usual_s, least_s, most_s; /* over the rounds */
     size_t rounds;
 } Probe;
 

@@ -34,8 +34,16 @@ static Turn turn_of_copy(const Platform *platform, bool from_device, bool to_dev
     } else {
         turn.copier = to_device ? COPIER_UPLOAD : COPIER_DOWNLOAD;
         turn.copy_s = (double)bytes / platform->pcie.bandwidth;
-        turn.latency_s = platform->pcie.latency_s;
+        turn.bus_s = costs->duplex_bandwidth > 0 ? (double)bytes / costs->duplex_bandwidth : 0;
+        turn.latency_s = platform->pcie.latency_s + (to_device ? costs->upload_s : 0);
     }
+    return turn;
+}
+
+/* To the host's memory, or from there. */
+static Turn turn_of_leg(const Platform *platform, bool from_device, bool to_device, int64_t bytes) {
+    Turn turn = turn_of_copy(platform, from_device, to_device, bytes);
+    turn.latency_s += platform->one_gpu.message_leg_s;
     return turn;
 }
 
@@ -53,13 +61,27 @@ static double cost_of_access(const OneGpu *gpu, const Event *event) {
     double cost_s = read.size && !is_on_device(gpu, read) ? platform->one_gpu.pinned_read_s : 0;
     if (operation_is_plain(event->op))
         return cost_s + (read.size ? platform->one_gpu.read_s : 0);
+    cost_s += read.size && event->op != OP_ADD ? platform->one_gpu.fetch_s : 0;
     return cost_s + platform->costs.atomic_s + cost_of_ordering(&platform->one_gpu, event);
+}
+
+/* The NIC sets to work while the warp is still at it. */
+static bool rings_doorbell(Operation op) {
+    return operation_is_post(op) || op == OP_BULK_COPY || op == OP_NET_FENCE;
+}
+
+/* How many addresses a warp looks up before it makes the call. */
+static int addresses_of(Operation op) {
+    if (operation_is_post(op) || op == OP_BULK_COPY)
+        return (op == OP_SIGNAL ? 0 : 2) + operation_has_signal(op);
+    return operation_is_atomic(op);
 }
 
 static void price_warp_step(const OneGpu *gpu, ActorId actor, const Offer *offer, Price *price) {
     const Platform *platform = gpu->platform;
     const OneGpuCosts *costs = &platform->one_gpu;
     Operation op = offer->op;
+    price->lead_s = addresses_of(offer_subject(offer)) * costs->address_check_s;
     if (operation_is_plain(op) || operation_is_atomic(op)) {
         Event event = peek(gpu, actor);
         price->delay_s = price->work_s = cost_of_access(gpu, &event);
@@ -69,8 +91,8 @@ static void price_warp_step(const OneGpu *gpu, ActorId actor, const Offer *offer
     } else if (op == OP_FENCE) {
         Event event = peek(gpu, actor);
         price->delay_s = platform->costs.fence_s + cost_of_ordering(costs, &event);
-    } else if (op == OP_NET_FENCE) {
-        price->delay_s = platform->costs.post_s;
+    } else if (rings_doorbell(offer_subject(offer))) {
+        price->delay_s = 0;
     } else if (op == OP_SYNC_ALL) {
         /* It counts in host memory, and then reads two words there for each rank. */
         int32_t reads = 2 + 2 * machine_program(gpu->machine)->ranks;
@@ -84,7 +106,7 @@ static bool needs_errand(Operation op) {
 }
 
 static void price_errand(const OneGpuCosts *costs, Price *price) {
-    price->turn = (Turn){.driver_s = costs->dispatch_s, .latency_s = costs->errand_s};
+    price->turn = (Turn){.driver_s = costs->launch_s, .latency_s = costs->errand_s};
 }
 
 static void price_cuda_copy(const OneGpu *gpu, ActorId actor, const Offer *offer, Price *price) {
@@ -102,11 +124,18 @@ static void price_stream_step(const OneGpu *gpu, const Offer *offer, Price *pric
     if (offer->op == OP_STORE)
         price_errand(costs, price);
     else if (offer->op == OP_KERNEL_BEGIN)
-        price->turn.driver_s = costs->dispatch_s;
+        price->turn.driver_s = costs->launch_s;
+    else if (offer->op == OP_KERNEL_END)
+        price->turn.awaits_driver = true; /* the dispatcher has to notice */
     else if (offer->op == OP_MATMUL)
         price->turn.driver_s = CALLS_PER_PRODUCT * costs->dispatch_s;
     if (offer->op == OP_KERNEL_END || offer->op == OP_WAIT || offer->op == OP_MATMUL)
         price->delay_s += costs->kernel_end_s;
+}
+
+/* The dispatcher holds the same lock while it calls the driver. */
+static bool takes_lock(Operation op) {
+    return op >= OP_STREAM_CREATE && op <= OP_TRY_POP;
 }
 
 static void price_host_step(const OneGpu *gpu, const Offer *offer, Price *price) {
@@ -117,6 +146,8 @@ static void price_host_step(const OneGpu *gpu, const Offer *offer, Price *price)
         price->delay_s = price->work_s = gpu->platform->one_gpu.host_atomic_s;
     else if (needs_errand(op))
         price_errand(&gpu->platform->one_gpu, price);
+    else
+        price->turn.awaits_driver = takes_lock(offer_subject(offer));
 }
 
 static uint64_t *receives_on_device(OneGpu *gpu, const AgentName *agent) {
@@ -135,7 +166,7 @@ void one_gpu_price_step(OneGpu *gpu, ActorId actor, const Offer *offer, Price *p
         *receives_on_device(gpu, &offer->agent) = is_on_device(gpu, peek(gpu, actor).place);
     if (op == OP_DELIVER && offer->engine == ENGINE_MESSAGES)
         price->turn =
-            turn_of_copy(gpu->platform, false, delivers_to_device(gpu, actor, offer), offer->bytes);
+            turn_of_leg(gpu->platform, false, delivers_to_device(gpu, actor, offer), offer->bytes);
     else if (operation_is_engine(op))
         return;
     else if ((op == OP_MEMCPY || op == OP_MEMSET) && offer->bytes)
@@ -152,7 +183,7 @@ void one_gpu_price_post(const OneGpu *gpu, ActorId actor, const Offer *offer, Pr
     const Platform *platform = gpu->platform;
     if (offer->engine == ENGINE_MESSAGES) {
         bool from_device = is_on_device(gpu, peek(gpu, actor).source);
-        *price = (Price){.turn = turn_of_copy(platform, from_device, false, offer->bytes),
+        *price = (Price){.turn = turn_of_leg(platform, from_device, false, offer->bytes),
                          .bytes_moved = price->bytes_moved};
         return;
     }
@@ -168,16 +199,17 @@ void one_gpu_price_post(const OneGpu *gpu, ActorId actor, const Offer *offer, Pr
     price->transfer.bytes += llround(fmin(handling_s * platform->nic.bandwidth, 1e18));
 }
 
-double one_gpu_rest_after(const OneGpu *gpu, const Offer *offer) {
+double one_gpu_note_step(OneGpu *gpu, const Offer *offer) {
     const OneGpuCosts *costs = &gpu->platform->one_gpu;
     Operation op = offer->op;
+    gpu->running_kernels += (op == OP_KERNEL_BEGIN) - (op == OP_KERNEL_END);
     if (!operation_is_call(op) || op == OP_FAIL)
         return 0;
     if (offer->agent.kind == AGENT_STREAM)
         return op == OP_STORE ? costs->kernel_end_s : 0;
     double rest_s = op == OP_PUT || op == OP_PUT_SIGNAL ? costs->put_return_s : 0;
     if (offer->agent.kind == AGENT_WARP)
-        return rest_s + costs->warp_call_s;
+        return rest_s + costs->warp_call_s + (rings_doorbell(op) ? gpu->platform->costs.post_s : 0);
     return rest_s + costs->host_call_s + (needs_errand(op) ? costs->errand_return_s : 0);
 }
 
@@ -188,12 +220,39 @@ static double queue_for(double *free_at_s, double from_s, double busy_s) {
     return *free_at_s;
 }
 
+static double time_in_driver(OneGpu *gpu, const Turn *turn) {
+    bool copies = turn->copier != COPIER_HOST;
+    if (turn->driver_s == 0 || copies == gpu->driver_was_copying)
+        return turn->driver_s;
+    gpu->driver_was_copying = copies;
+    return turn->driver_s + gpu->platform->one_gpu.changeover_s;
+}
+
+/* The dispatcher goes round all that is under way, and asks the driver whether each has ended. */
+static double time_of_round(OneGpu *gpu, double now_s) {
+    size_t kept = 0;
+    for (size_t i = 0; i < gpu->ends_s.count; i++)
+        if (gpu->ends_s.items[i] > now_s)
+            gpu->ends_s.items[kept++] = gpu->ends_s.items[i];
+    gpu->ends_s.count = kept;
+    return (gpu->running_kernels + (double)kept) * gpu->platform->one_gpu.poll_s;
+}
+
 double one_gpu_take_turn(OneGpu *gpu, const Turn *turn, double now_s) {
-    double issued_s = queue_for(&gpu->driver_free_at_s, now_s, turn->driver_s);
+    double issued_s = now_s;
+    if (turn->awaits_driver || turn->driver_s > 0) {
+        gpu->driver_free_at_s = fmax(gpu->driver_free_at_s, now_s) + time_in_driver(gpu, turn);
+        issued_s = gpu->driver_free_at_s + time_of_round(gpu, now_s);
+    }
     double copied_s = queue_for(&gpu->copiers_free_at_s[turn->copier], issued_s, turn->copy_s);
-    return copied_s - now_s + turn->latency_s;
+    double carried_s = queue_for(&gpu->bus_free_at_s, issued_s, turn->bus_s);
+    double end_s = fmax(copied_s, carried_s) + turn->latency_s;
+    if (turn->driver_s > 0 && end_s > issued_s)
+        VECTOR_PUSH(&gpu->ends_s, end_s);
+    return end_s - now_s;
 }
 
 void one_gpu_free(OneGpu *gpu) {
+    VECTOR_FREE(&gpu->ends_s);
     map_free(&gpu->receives_on_device);
 }

@@ -11,15 +11,18 @@
 typedef struct OneGpu {
     const Platform *platform;
     Machine *machine;
-    double driver_free_at_s, copiers_free_at_s[COPIER_COUNT];
+    double driver_free_at_s, bus_free_at_s, copiers_free_at_s[COPIER_COUNT];
+    bool driver_was_copying;
+    int32_t running_kernels;
+    VECTOR(double) ends_s;  /* of the copies and errands that may still be under way */
     Map receives_on_device; /* by agent, of its latest blocking receive */
 } OneGpu;
 
 /* These correct a price of price.h. The actor has yet to take the offered step. */
 void one_gpu_price_step(OneGpu *gpu, ActorId actor, const Offer *offer, Price *price);
 void one_gpu_price_post(const OneGpu *gpu, ActorId actor, const Offer *offer, Price *price);
-/* How long the actor is busy after the step has taken effect, before it turns to the next. */
-double one_gpu_rest_after(const OneGpu *gpu, const Offer *offer);
+/* For each step that has taken effect. Returns how long its actor is still busy with it. */
+double one_gpu_note_step(OneGpu *gpu, const Offer *offer);
 
 /* Joins the queues now, and returns how long it takes until the turn is over. */
 double one_gpu_take_turn(OneGpu *gpu, const Turn *turn, double now_s);

@@ -81,15 +81,23 @@ static const PlatformKey keys[] = {
     COST(post, VALUE_DURATION),
     COST(quiet, VALUE_DURATION),
     ONE_GPU_COST(dispatch),
+    ONE_GPU_COST(launch),
+    ONE_GPU_COST(poll),
+    ONE_GPU_COST(changeover),
     ONE_GPU_COST(kernel_end),
     ONE_GPU_COST(errand),
     ONE_GPU_COST(errand_return),
+    ONE_GPU_COST(upload),
+    KEY("one_gpu.duplex_bandwidth", VALUE_BANDWIDTH, one_gpu.duplex_bandwidth),
     ONE_GPU_COST(device_copy),
     ONE_GPU_COST(host_copy),
     KEY("one_gpu.host_bandwidth", VALUE_BANDWIDTH, one_gpu.host_bandwidth),
+    ONE_GPU_COST(message_leg),
     ONE_GPU_COST(host_call),
     ONE_GPU_COST(host_atomic),
     ONE_GPU_COST(warp_call),
+    ONE_GPU_COST(address_check),
+    ONE_GPU_COST(fetch),
     ONE_GPU_COST(read),
     ONE_GPU_COST(pinned_read),
     ONE_GPU_COST(acquire),
@@ -266,6 +274,7 @@ static bool is_unset(const Platform *platform, const PlatformKey *key) {
 static bool is_needed(const Platform *platform, const PlatformKey *key) {
     switch (key->offset) {
     case offsetof(Platform, nics_per_node):
+    case offsetof(Platform, one_gpu.duplex_bandwidth):
         return false;
     case offsetof(Platform, nvlink.bandwidth):
         return platform->gpus_per_node > 1;

@@ -16,7 +16,9 @@ typedef enum Copier {
 /* On a GPU that the ranks share: a time in the driver, one in a copier, and then a latency. */
 typedef struct Turn {
     double driver_s, copy_s, latency_s;
+    double bus_s; /* of an upload or download, on a bus that both share */
     Copier copier;
+    bool awaits_driver; /* even if it has no work for it */
 } Turn;
 
 /* First the transfer leaves its source, or else the turn is taken; then the delay passes. */
@@ -25,6 +27,7 @@ typedef struct Price {
     Transfer transfer;
     Turn turn;
     double delay_s;
+    double lead_s;      /* comes first, and passes even while the step is not yet possible */
     double hops;        /* how many times the transfer's latency adds to the delay */
     double work_s;      /* the part of the delay that faster compute shortens */
     double bytes_moved; /* between different ranks */

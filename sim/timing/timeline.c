@@ -33,6 +33,7 @@ typedef struct Pace {
     ActorId next_member; /* of the collective that it waits in */
     double latency_s;    /* of its access to a peer */
     double rest_s;       /* that its last step still takes */
+    double rested_s;     /* when that was over */
 } Pace;
 
 typedef enum Stage { STAGE_HELD, STAGE_LEAVING, STAGE_SENT, STAGE_ARRIVED } Stage;
@@ -239,6 +240,7 @@ static bool pauses(Scheduler *scheduler, ActorId actor, const Offer *offer) {
 
 static void rest_if_due(Scheduler *scheduler, ActorId actor) {
     Pace *pace = pace_of(scheduler, actor);
+    pace->rested_s = scheduler->now_s + pace->rest_s;
     if (pace->is_busy || pace->rest_s == 0)
         return;
     pace->is_busy = true;
@@ -261,6 +263,8 @@ static void plan(Scheduler *scheduler, ActorId actor) {
     }
     Price price = settled(scheduler, actor, &offer, step_price(scheduler, actor, &offer));
     scheduler->timeline->bytes_moved += price.bytes_moved;
+    if (price.lead_s > 0)
+        price.delay_s += fmax(0, pace->rested_s + price.lead_s - scheduler->now_s);
     if (!price.has_transfer) {
         add_after(scheduler, time_of_turn(scheduler, &price) + price.delay_s, STEP_DUE, actor);
         return;
@@ -305,7 +309,7 @@ static void take_step(Scheduler *scheduler, ActorId actor) {
     else if (offer.op == OP_MATCH)
         send_if_held(scheduler, (uint32_t)chosen.result);
     if (shares_gpu(scheduler)) {
-        pace_of(scheduler, actor)->rest_s = one_gpu_rest_after(&scheduler->gpu, &offer);
+        pace_of(scheduler, actor)->rest_s = one_gpu_note_step(&scheduler->gpu, &offer);
         rest_if_due(scheduler, actor);
     }
 }

@@ -21,7 +21,9 @@ costs: {launch: 0.8us, kernel_start: 9us, stream_sync: 2us, host_barrier: 0.6us,
 one_gpu: {dispatch: 3.5us, kernel_end: 5us, errand: 6us, errand_return: 4us, device_copy: 4us,
   host_copy: 1.5us, host_bandwidth: 9GB/s, host_call: 0.3us, host_atomic: 0.1us, warp_call: 1.6us,
   read: 0.3us, pinned_read: 1.3us, acquire: 0.4us, release: 0.9us, system_release: 2.1us,
-  nic_post: 4.5us, nic_signal: 2us, put_return: 1.8us}
+  nic_post: 4.5us, nic_signal: 2us, put_return: 1.8us, launch: 6us, changeover: 1us, upload: 3us,
+  duplex_bandwidth: 70GB/s, message_leg: 0.8us, address_check: 0.6us, fetch: 0.9us,
+  poll: 0.5us}
 """
 
 
@@ -35,11 +37,12 @@ class CalibrateGpuTest(ToolTest):
     def test_the_fit_predicts_protocols_that_it_did_not_see(self) -> None:
         trace = self.simulate_probes()
         fit = self.expect("no-hazard-seen", "calibrate", "--gpu-trace", trace, "-o", "fit.yaml")
-        self.assertLess(fit["worst_probe_error"], 0.02)
+        self.assertLess(fit["mean_probe_error"], 0.005)
         costs = {row["key"]: row["time_s"] or row["bandwidth"] for row in fit["costs"]}
         for key, truth in [
             ("pcie.bandwidth", 45e9),
             ("nic.bandwidth", 35e9),
+            ("one_gpu.duplex_bandwidth", 70e9),
             ("one_gpu.dispatch", 3.5e-6),
             ("one_gpu.system_release", 2.1e-6),
         ]:

@@ -1,8 +1,8 @@
-"""`check` and `replay` of runs of the finish counter that were recorded on a GPU.
+"""`check` and `replay` of runs that were recorded on a GPU.
 
-Each file is `crosstalk gpu finish-counter -o FILE` with the parameters in its header, and with
-`--max-delay 0` for the broken run that passed. Later releases must still open them: when the
-protocol changes, keep its old text in protocols/previous/.
+Each file is from `crosstalk gpu -o FILE` with the protocol and parameters in its header: with
+`--max-delay 0` for the broken run that passed, and otherwise as its name says. Later releases must
+still open them: when a protocol changes, keep its old text in protocols/previous/.
 """
 
 import unittest
@@ -43,6 +43,24 @@ class RecordingsTest(ToolTest):
         self.assertTrue(any("timed_out" in event for event in events))
         for command in ("check", "replay"):
             self.assert_finds_the_race(self.expect("hazard", command, path))
+
+    def test_a_steered_run_is_a_run_like_any_other(self) -> None:
+        path = RECORDINGS / "early_notify_steered.jsonl.gz"
+        self.assertTrue(any("timed_out" in event for event in read_trace(path)[1]))
+        self.assert_finds_the_race(self.expect("hazard", "check", path))
+
+    def test_the_race_is_found_in_a_run_of_two_processes(self) -> None:
+        report = self.expect("hazard", "check", RECORDINGS / "no_sync_mpirun.jsonl.gz")
+        self.assertIn("stale-read", kinds(report))
+
+    def test_the_model_fits_a_real_gpus_probes(self) -> None:
+        """A change to the probes needs a new recording: `--timed --runs 3 -p rounds=3`."""
+        fit = self.expect(
+            "no-hazard-seen", "calibrate", "--gpu-trace", RECORDINGS / "probes.jsonl.gz"
+        )
+        self.assertLess(fit["mean_probe_error"], 0.07)
+        costs = {row["key"]: row["bandwidth"] for row in fit["costs"]}
+        self.assertTrue(40e9 < costs["pcie.bandwidth"] < 64e9, "the H200 has PCIe 5 x16")
 
 
 if __name__ == "__main__":

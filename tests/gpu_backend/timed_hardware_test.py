@@ -46,7 +46,7 @@ class TimedTest(HardwareTest):
         rounds = ("--runs", "1") if ON_STAND_IN else ()
         fit = self.expect("no-hazard-seen", "calibrate", "--gpu", *rounds, "-o", "gpu.yaml")
         measured = {probe["probe"]: probe["measured_s"] for probe in fit["probes"]}
-        self.assertGreater(measured["spaced puts"], 3 * 6 * 20e-6)
+        self.assertGreater(measured["spaced puts"], 3 * 6 * 8e-6)
         report = self.expect("no-hazard-seen", "sim", "one-sided", "--platform", "gpu.yaml")
         self.assertIn(f"probes on the {fit['device']}", " ".join(report["assumptions"]))
 

@@ -14,9 +14,38 @@ static double time_with(const char *costs, const char *source) {
 }
 
 TEST(one_thread_launches_for_all_ranks) {
-    ASSERT_MICROSECONDS(time_with("dispatch: 3us, kernel_end: 5us",
+    ASSERT_MICROSECONDS(time_with("launch: 3us, kernel_end: 5us",
                                   HOST(4, "", "ct_launch(busy, 1, 1, s, 100); ct_stream_sync(s);")),
                         4 * 3 + 100 + 5);
+}
+
+TEST(a_cuda_call_waits_while_the_driver_is_busy) {
+    const char *source = HOST(1, "",
+                              "ct_launch(busy, 1, 1, s, 1); ct_compute(1000);"
+                              "ct_stream_query(s); ct_compute(100000);");
+    ASSERT_MICROSECONDS(time_with("launch: 30us", source) - time_with("launch: 10us", source), 20);
+}
+
+TEST(the_dispatcher_polls_each_running_kernel) {
+    const char *source = HOST(2, "",
+                              "ct_launch(busy, 1, 1, s, me ? 1000 : 100);"
+                              "if (!me) { ct_stream_sync(s); ct_compute(2000000); }");
+    /* Before the kernel's end is seen there are two, and then one before the sync returns. */
+    ASSERT_MICROSECONDS(time_with("poll: 5us", source), 100 + 2 * 5 + 5 + 2000);
+}
+
+TEST(the_driver_changes_over_between_kernels_and_copies) {
+    const char *source = HOST(1, "",
+                              "ct_memcpy(pinned_mb, mb, 4); ct_memcpy(pinned_mb, mb, 4);"
+                              "ct_launch(busy, 1, 1, s, 100); ct_stream_sync(s);");
+    ASSERT_MICROSECONDS(time_with("dispatch: 1us, launch: 3us, changeover: 7us", source),
+                        7 + 2 * (2 + 40 + 2) + 7 + 3 + 100);
+}
+
+TEST(uploads_and_downloads_share_the_bus) {
+    const char *source = HOST(2, "", "ct_memcpy(me ? mb : pinned_mb, me ? pinned_mb : mb, 4);");
+    ASSERT_MICROSECONDS(time_with("duplex_bandwidth: 40GB/s", source), 2 * 25 + 2);
+    ASSERT_MICROSECONDS(time_with("upload: 5us", source), 40 + 2 + 5);
 }
 
 TEST(copies_take_turns_in_each_direction) {
@@ -40,6 +69,7 @@ TEST(a_message_is_copied_to_the_host_and_from_it) {
         2 * (40 + 2));
     ASSERT_MICROSECONDS(time_with("host_copy: 1us", MESSAGE("pinned_mb", "mb")), 101 + 42);
     ASSERT_MICROSECONDS(time_with("host_copy: 1us", MESSAGE("pinned_mb", "pinned_mb")), 2 * 101);
+    ASSERT_MICROSECONDS(time_with("message_leg: 3us", MESSAGE("mb", "mb")), 2 * (40 + 2 + 3));
 }
 
 TEST(a_plain_access_costs_the_same_at_any_size) {
@@ -53,6 +83,13 @@ TEST(a_call_is_recorded_after_it_has_taken_effect) {
     ASSERT_MICROSECONDS(
         time_with("warp_call: 10us, system_release: 2us, release: 50us, acquire: 1us", source),
         (0.1 + 2) + (0.1 + 1) + 10);
+}
+
+TEST(a_wait_checks_its_address_while_the_signal_is_still_to_come) {
+    const char *source = KERNEL(2, "if (me) { ct_wait(flag, CT_EQ, 1, CT_ACQUIRE, CT_SYS); }"
+                                   "else ct_store(ct_peer(flag, 1), 1, CT_RELEASE, CT_SYS);");
+    ASSERT_MICROSECONDS(time_with("address_check: 10us, fetch: 3us", source),
+                        (10 + 0.1) + (0.1 + 3));
 }
 
 TEST(a_nic_handles_one_post_at_a_time) {
