@@ -166,11 +166,11 @@ __noinline__ void sync_grid(Site site) {
 }
 
 /*
- * The scope for the backend's own release that adds to host memory. Over PCIe sys scope makes it no
- * more atomic, and memcheck refuses that, so a fence reaches the host instead.
+ * The scope for the backend's own release that adds to host memory. Memcheck refuses sys scope over
+ * PCIe. Under such a tool a fence stands in for it, though PTX then promises the host nothing.
  */
 inline int scope_for_host_add() {
-    if (ct_world.has_host_atomics)
+    if (!ct_world.narrows_host_adds)
         return CT_SYS;
     ptx::fence(CT_ACQ_REL, CT_SYS);
     return CT_GPU;

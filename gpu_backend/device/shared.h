@@ -137,8 +137,9 @@ typedef struct World {
     uint64_t resident_warps; /* by rank and multiprocessor */
     int32_t multiprocessors, warps_per_multiprocessor;
     uint64_t stores[STORE_COUNT], capacities[STORE_COUNT];
-    uint64_t ordered_fabric, has_host_atomics;
-    uint64_t nic_ballast; /* in a timed run: NIC_BALLAST_BYTES for each rank */
+    uint64_t ordered_fabric;
+    uint64_t narrows_host_adds; /* see scope_for_host_add */
+    uint64_t nic_ballast;       /* in a timed run: NIC_BALLAST_BYTES for each rank */
     /* The slots again, if they fit: every call scans them, and every acquire empties the L1 cache.
      */
     BufferSlot near_slots[NEAR_SLOTS];

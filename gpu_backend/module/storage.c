@@ -229,7 +229,9 @@ static World world_of(const Storage *storage, int gpu) {
     World world = storage->world;
     world.gpu = gpu;
     world.first_rank += gpu;
-    world.has_host_atomics = (uint64_t)storage->gpus->items[gpu].identity.has_host_atomics;
+    const Gpus *gpus = storage->gpus;
+    world.narrows_host_adds =
+        (gpus->avoids_queries || gpus->is_serial) && !gpus->items[gpu].identity.has_host_atomics;
     world.slots = books->slots;
     for (int32_t i = 0; i < world.map.buffer_count && i < NEAR_SLOTS; i++)
         world.near_slots[i] = storage->slots[i];
