@@ -38,6 +38,7 @@ class CalibrateGpuTest(ToolTest):
         trace = self.simulate_probes()
         fit = self.expect("no-hazard-seen", "calibrate", "--gpu-trace", trace, "-o", "fit.yaml")
         self.assertLess(fit["mean_probe_error"], 0.005)
+        self.assertLess(fit["worst_probe_error"], 0.06)
         costs = {row["key"]: row["time_s"] or row["bandwidth"] for row in fit["costs"]}
         for key, truth in [
             ("pcie.bandwidth", 45e9),
