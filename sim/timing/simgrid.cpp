@@ -2,6 +2,7 @@
 // and steps the engine. SimGrid has one engine per process, so the state here is global too.
 #include "sim/timing/simgrid.h"
 
+#include <simgrid/kernel/resource/Model.hpp>
 #include <simgrid/kernel/routing/NetZoneImpl.hpp>
 #include <simgrid/s4u.hpp>
 
@@ -17,6 +18,9 @@ namespace {
 
 namespace s4u = simgrid::s4u;
 namespace routing = simgrid::kernel::routing;
+using simgrid::kernel::resource::Action;
+using simgrid::kernel::resource::Model;
+using simgrid::kernel::resource::NetworkAction;
 
 // SimGrid takes over these signals when its engine is made. This gives them back.
 class SignalKeeper {
@@ -41,11 +45,6 @@ class SignalKeeper {
 };
 
 constexpr double LARGEST_FLOW = 1e19; // fits 64 bits
-
-struct Flow {
-    s4u::CommPtr comm;
-    uint64_t tag;
-};
 
 // A zone in which the route between any two hosts is whatever it was last told.
 class ToldZone : public routing::NetZoneImpl {
@@ -74,8 +73,9 @@ struct World {
     ToldZone *annex; // never sealed, so that links can be added once the engine has run
     s4u::Host *source, *target;
     std::vector<s4u::Link *> links;
-    std::vector<const s4u::Activity *> ended;
-    s4u::CommPtr brake;
+    Model *network;
+    std::vector<Action *> ended; // in the current step
+    s4u::CommPtr starter, brake;
     std::set<s4u::Activity *> vetoed;
 };
 
@@ -83,7 +83,8 @@ struct Simulation {
     FlowListener listener;
     double began_at_s;
     uint32_t link_count;
-    std::unordered_map<const s4u::Activity *, Flow> flows;
+    std::unordered_map<Action *, uint64_t> tags; // of the flows under way
+    std::vector<uint64_t> untold;                // of those that have ended
 };
 
 World *world;
@@ -107,11 +108,25 @@ s4u::Engine *make_engine() {
 
 // run_until() passes over the ends of flows, but it returns after each event while any activity
 // is vetoed. A transfer that never gets its hosts keeps it so. SimGrid never lets go of that
-// transfer, and walks past it at the end of every flow, so one serves all simulations.
+// transfer, so one serves all simulations.
 void make_engine_single_step() {
     world->engine->track_vetoed_activities(&world->vetoed);
     world->brake = s4u::Comm::sendto_init();
     world->brake->vetoable_start();
+}
+
+// SimGrid's headers only declare these two classes. Each begins with its base.
+Model *as_model(simgrid::kernel::resource::NetworkModel *model) {
+    return reinterpret_cast<Model *>(model);
+}
+
+Action *as_action(NetworkAction &action) {
+    return reinterpret_cast<Action *>(&action);
+}
+
+void note_end(NetworkAction &changed, Action::State /*previous*/) {
+    if (as_action(changed)->get_state() == Action::State::FINISHED)
+        world->ended.push_back(as_action(changed));
 }
 
 void make_world() {
@@ -123,8 +138,9 @@ void make_world() {
     world->annex = new ToldZone("annex");
     world->annex->set_network_model(world->root->get_network_model());
     world->engine->seal_platform();
-    s4u::Activity::on_completion_cb(
-        [](const s4u::Activity &activity) { world->ended.push_back(&activity); });
+    world->network = as_model(world->root->get_network_model().get());
+    s4u::Link::on_communication_state_change_cb(note_end);
+    world->starter = s4u::Comm::sendto_init();
     make_engine_single_step();
 }
 
@@ -132,6 +148,12 @@ void make_world() {
 // a long simulation could step over the end of a flow by more than the precision, and lose it.
 void step_towards(double deadline_s) {
     world->engine->run_until(std::min(deadline_s, std::max(2 * s4u::Engine::get_clock(), 1.0)));
+    // An action keeps its share of the links until it is released.
+    for (Action *action : world->ended) {
+        state->untold.push_back(state->tags.extract(action).mapped());
+        action->unref();
+    }
+    world->ended.clear();
 }
 
 bool begin(FlowListener listener) {
@@ -142,7 +164,6 @@ bool begin(FlowListener listener) {
     state = new Simulation{};
     state->listener = listener;
     state->began_at_s = s4u::Engine::get_clock();
-    world->ended.clear();
     return true;
 }
 
@@ -159,31 +180,44 @@ uint32_t add_link(double bandwidth, bool is_fat_pipe) {
     return state->link_count++;
 }
 
+// SimGrid keeps every Comm that has no actor in one list, and searches all of it whenever one ends.
+// So a single Comm starts all flows and never ends. Each start leaves an action in the network
+// model, which is cut loose from the Comm and is ours to release.
+Action *start_action(uint64_t bytes) {
+    s4u::Comm &starter = *world->starter;
+    starter.set_state(s4u::Activity::State::INITED);
+    starter.set_payload_size(bytes);
+    if (starter.is_assigned())
+        starter.start();
+    else // which starts it too
+        starter.set_source(world->source)->set_destination(world->target);
+    Action *action = &world->network->get_started_action_set()->back();
+    action->set_activity(nullptr);
+    return action;
+}
+
 void start_flow(const uint32_t *links, size_t count, double bytes, uint64_t tag, double now_s) {
     const double start_s = state->began_at_s + now_s;
     while (s4u::Engine::get_clock() < start_s)
         step_towards(start_s);
     world->root->tell(world->links, links, count);
     const auto size = static_cast<uint64_t>(std::clamp(bytes + 0.5, 1.0, LARGEST_FLOW));
-    const s4u::CommPtr comm = s4u::Comm::sendto_async(world->source, world->target, size);
-    state->flows.emplace(comm.get(), Flow{comm, tag});
+    state->tags.emplace(start_action(size), tag);
 }
 
 void advance(double deadline_s) {
     deadline_s += state->began_at_s;
-    while (!state->flows.empty() && world->ended.empty() && s4u::Engine::get_clock() < deadline_s)
+    while (!state->tags.empty() && state->untold.empty() && s4u::Engine::get_clock() < deadline_s)
         step_towards(deadline_s);
-    for (const s4u::Activity *activity : world->ended) {
-        const auto flow = state->flows.extract(activity);
-        state->listener.sent(state->listener.context, flow.mapped().tag,
+    for (const uint64_t tag : state->untold)
+        state->listener.sent(state->listener.context, tag,
                              s4u::Engine::get_clock() - state->began_at_s);
-    }
-    world->ended.clear();
+    state->untold.clear();
 }
 
 void close_simulation() {
-    for (const auto &[activity, flow] : state->flows)
-        flow.comm->cancel();
+    for (const auto &[action, tag] : state->tags)
+        action->unref();
     delete state;
     state = nullptr;
 }
