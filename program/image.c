@@ -52,6 +52,12 @@ const void *image_descriptor(const Image *image, const char *symbol) {
     return dlsym(image->handle, symbol);
 }
 
+void *image_variable(const Image *image, const char *name) {
+    const Symbol *symbol = object_symbol(&image->object, name);
+    return symbol && symbol->kind == SYMBOL_VARIABLE ? (void *)(image->base + symbol->address)
+                                                     : NULL;
+}
+
 /* Every descriptor that there can be several of begins with its position. */
 static int by_position(const void *left, const void *right) {
     return **(const int *const *)left - **(const int *const *)right;

@@ -27,6 +27,8 @@ void image_free(Image *image);
 
 /* The descriptor with that symbol, or null. */
 const void *image_descriptor(const Image *image, const char *symbol);
+/* Where the file-scope variable is, or null. Only for a model build, whose variables are shared. */
+void *image_variable(const Image *image, const char *name);
 /* The descriptors whose symbols have the prefix, in order of declaration. The caller frees them. */
 Descriptors image_descriptors(const Image *image, const char *prefix);
 

@@ -116,7 +116,7 @@ bool program_is_padding(const Program *program, Place place) {
 
 int64_t program_place_bytes(const Program *program, Place place) {
     const Buffer *buffer = buffer_of(program, place);
-    if (!buffer)
+    if (!buffer || buffer->element_bytes == buffer->element_size)
         return place.size;
     /* A part of an element gets its share, rounded up. The steps keep the products small. */
     int64_t size = buffer->element_size;

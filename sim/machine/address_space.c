@@ -2,6 +2,7 @@
 
 #include "base/fixed_addresses.h"
 #include "base/memory.h"
+#include "program/image.h"
 
 #include <inttypes.h>
 #include <sys/mman.h>
@@ -32,12 +33,13 @@ bool address_space_open(AddressSpace *space, const Program *program, Error *erro
     size_t count = program->buffers.count;
     size_t ranks = (size_t)program->ranks;
     *space = (AddressSpace){.program = program,
-                            .first_cells = allocate(count, sizeof(size_t)),
+                            .sites = allocate(count, sizeof(BufferSite)),
                             .buffer_stride = (uintptr_t)4 * PAGE,
                             .bound_rank = -1};
     for (size_t i = 0; i < count; i++) {
         size_t size = program->buffers.items[i].size;
-        space->first_cells[i] = space->cells_per_rank;
+        space->sites[i].first_cell = space->cells_per_rank;
+        space->sites[i].name = image_variable(program->image, program->buffers.items[i].name);
         space->cells_per_rank += (size + CELL_BYTES - 1) / CELL_BYTES;
         while (space->buffer_stride < 2 * size)
             space->buffer_stride *= 2;
@@ -49,6 +51,8 @@ bool address_space_open(AddressSpace *space, const Program *program, Error *erro
     size_t span = affordable_span();
     while (2 * space->buffer_stride * (count + 1) * ranks <= span)
         space->buffer_stride *= 2;
+    for (size_t i = 0; i < count; i++)
+        space->sites[i].start = i * space->buffer_stride + start_within_stride(space, i);
     space->spacing =
         (RankSpacing){.stride = count * space->buffer_stride + PAGE + (size_t)4 * CACHE_LINE,
                       .ranks = program->ranks};
@@ -66,17 +70,16 @@ bool address_space_open(AddressSpace *space, const Program *program, Error *erro
 void address_space_close(AddressSpace *space) {
     if (space->spacing.base)
         munmap((void *)space->spacing.base, mapped_bytes(space));
-    free(space->first_cells);
+    free(space->sites);
 }
 
 unsigned char *place_memory(const AddressSpace *space, Place place) {
     return (unsigned char *)(space->spacing.base + (uintptr_t)place.rank * space->spacing.stride +
-                             place.buffer * space->buffer_stride +
-                             start_within_stride(space, place.buffer) + place.offset);
+                             space->sites[place.buffer].start + place.offset);
 }
 
 size_t place_cell(const AddressSpace *space, Place place) {
-    return (size_t)place.rank * space->cells_per_rank + space->first_cells[place.buffer] +
+    return (size_t)place.rank * space->cells_per_rank + space->sites[place.buffer].first_cell +
            place.offset / CELL_BYTES;
 }
 
@@ -84,9 +87,17 @@ void address_space_bind(AddressSpace *space, int32_t rank) {
     if (space->bound_rank == rank)
         return;
     space->bound_rank = rank;
-    for (uint32_t i = 0; i < space->program->buffers.count; i++)
-        space->program->buffers.items[i].bind(
-            place_memory(space, (Place){.rank = rank, .buffer = i}));
+    /* Most steps change the rank, and a call of `bind` would run the protocol's hooks. */
+    const BufferSite *sites = space->sites;
+    size_t count = space->program->buffers.count;
+    uintptr_t start = space->spacing.base + (uintptr_t)rank * space->spacing.stride;
+    for (size_t i = 0; i < count; i++) {
+        void *copy = (void *)(start + sites[i].start);
+        if (sites[i].name)
+            memcpy(sites[i].name, (void *)&copy, sizeof copy);
+        else
+            space->program->buffers.items[i].bind(copy);
+    }
 }
 
 static void describe_overrun(const Buffer *buffer, int64_t offset, size_t size, Text *reason) {
@@ -120,8 +131,7 @@ bool place_at(const AddressSpace *space, uintptr_t address, size_t size, Place *
         return false;
     }
     const Buffer *buffer = &space->program->buffers.items[index];
-    int64_t offset = (int64_t)(within_rank - index * space->buffer_stride) -
-                     (int64_t)start_within_stride(space, index);
+    int64_t offset = (int64_t)within_rank - (int64_t)space->sites[index].start;
     if (offset < 0 || offset > buffer->size || size > buffer->size - (uint64_t)offset) {
         describe_overrun(buffer, offset, size, reason);
         return false;

@@ -11,11 +11,18 @@
 /* Memory is watched in cells of this many bytes. */
 enum { CELL_BYTES = 4 };
 
+/* Where a buffer lies within a rank. */
+typedef struct BufferSite {
+    uintptr_t start;
+    size_t first_cell;
+    void *name; /* the protocol's pointer to it, if that could be found */
+} BufferSite;
+
 typedef struct AddressSpace {
     const Program *program;
     RankSpacing spacing;
     uintptr_t buffer_stride;
-    size_t *first_cells; /* of each buffer, within a rank */
+    BufferSite *sites;
     size_t cells_per_rank;
     int32_t bound_rank; /* whose copies the protocol's buffer names point at */
 } AddressSpace;

@@ -11,6 +11,7 @@ enum { GRAIN = 16, SMALL_CLASSES = 32, LARGEST_SMALL = GRAIN * SMALL_CLASSES };
 
 static const size_t MOST_RESERVED = (size_t)16 << 30;
 static const size_t LEAST_RESERVED = (size_t)16 << 20;
+static const size_t SMALL_PAGED = (size_t)2 << 20;
 
 static size_t size_class(size_t *size) {
     if (*size <= LARGEST_SMALL) {
@@ -34,6 +35,8 @@ Heap *heap_create(void) {
         Heap *heap = mmap(STATE_HEAP_ADDRESS, size, PROT_READ | PROT_WRITE,
                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
         if (heap != MAP_FAILED) {
+            /* A large state is visited all over. A small one is cheaper to fork in small pages. */
+            (void)madvise((char *)heap + SMALL_PAGED, size - SMALL_PAGED, MADV_HUGEPAGE);
             heap->reserved = size;
             heap_clear(heap);
             return heap;

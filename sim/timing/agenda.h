@@ -1,4 +1,7 @@
-/* What is due and when: a binary heap. Equal times come out in the order they went in. */
+/*
+ * What is due and when. Equal times come out in the order they went in. Ranks in step make many of
+ * those, so the binary heap holds batches: lists of appointments for one time.
+ */
 #ifndef SIM_TIMING_AGENDA_H
 #define SIM_TIMING_AGENDA_H
 
@@ -8,14 +11,35 @@
 
 typedef struct Appointment {
     double time_s;
-    uint64_t sequence;
     uint64_t tag;
 } Appointment;
 
+typedef struct AgendaEntry {
+    uint64_t tag;
+    size_t next; /* in its batch, or among the unused. Entries are numbered from 1. */
+} AgendaEntry;
+
+typedef struct AgendaBatch {
+    double time_s;
+    uint64_t sequence;
+    size_t first;
+} AgendaBatch;
+
+/* The end of the newest batch for a time. */
+typedef struct AgendaTail {
+    double time_s;
+    size_t last;
+} AgendaTail;
+
+enum { AGENDA_TAIL_BITS = 8 };
+
 /* A zeroed Agenda is empty. */
 typedef struct Agenda {
-    VECTOR(Appointment) heap;
-    uint64_t added;
+    VECTOR(AgendaBatch) heap;
+    VECTOR(AgendaEntry) entries;
+    size_t first_unused;
+    uint64_t batches;
+    AgendaTail tails[1 << AGENDA_TAIL_BITS]; /* by hash; a collision only starts a new batch */
 } Agenda;
 
 void agenda_add(Agenda *agenda, double time_s, uint64_t tag);

@@ -44,7 +44,8 @@ class SignalKeeper {
     stack_t stack{};
 };
 
-constexpr double LARGEST_FLOW = 1e19; // fits 64 bits
+constexpr double LARGEST_FLOW = 1e19;   // fits 64 bits
+constexpr double CLOSE_TIMES_S = 1e-12; // safely above the precision at which SimGrid merges ends
 
 // A zone in which the route between any two hosts is whatever it was last told.
 class ToldZone : public routing::NetZoneImpl {
@@ -85,6 +86,8 @@ struct Simulation {
     uint32_t link_count;
     std::unordered_map<Action *, uint64_t> tags; // of the flows under way
     std::vector<uint64_t> untold;                // of those that have ended
+    bool are_shares_current; // no flow has started or ended since SimGrid's last step
+    double skipped_to_s;     // the last deadline that needed no step
 };
 
 World *world;
@@ -147,7 +150,10 @@ void make_world() {
 // SimGrid adds `date - clock` to its clock. The sum is exact if the clock at most doubles; else
 // a long simulation could step over the end of a flow by more than the precision, and lose it.
 void step_towards(double deadline_s) {
+    if (deadline_s > 2 * s4u::Engine::get_clock() && state->skipped_to_s > s4u::Engine::get_clock())
+        world->engine->run_until(state->skipped_to_s);
     world->engine->run_until(std::min(deadline_s, std::max(2 * s4u::Engine::get_clock(), 1.0)));
+    state->are_shares_current = world->ended.empty();
     // An action keeps its share of the links until it is released.
     for (Action *action : world->ended) {
         state->untold.push_back(state->tags.extract(action).mapped());
@@ -197,16 +203,30 @@ Action *start_action(uint64_t bytes) {
 }
 
 void start_flow(const uint32_t *links, size_t count, double bytes, uint64_t tag, double now_s) {
-    const double start_s = state->began_at_s + now_s;
+    const double start_s = std::max(state->began_at_s + now_s, state->skipped_to_s);
     while (s4u::Engine::get_clock() < start_s)
         step_towards(start_s);
     world->root->tell(world->links, links, count);
     const auto size = static_cast<uint64_t>(std::clamp(bytes + 0.5, 1.0, LARGEST_FLOW));
     state->tags.emplace(start_action(size), tag);
+    state->are_shares_current = false;
+}
+
+// Most deadlines come before any flow's end. SimGrid's clock can then stay behind, since its lazy
+// model only looks at the clock when a flow starts or ends.
+bool can_skip_to(double deadline_s) {
+    const auto &ends = world->network->get_action_heap();
+    return state->are_shares_current && state->untold.empty() && !ends.empty() &&
+           deadline_s <= 2 * s4u::Engine::get_clock() &&
+           deadline_s * (1 + CLOSE_TIMES_S) + CLOSE_TIMES_S < ends.top_date();
 }
 
 void advance(double deadline_s) {
     deadline_s += state->began_at_s;
+    if (can_skip_to(deadline_s)) {
+        state->skipped_to_s = std::max(state->skipped_to_s, deadline_s);
+        return;
+    }
     while (!state->tags.empty() && state->untold.empty() && s4u::Engine::get_clock() < deadline_s)
         step_towards(deadline_s);
     for (const uint64_t tag : state->untold)
