@@ -117,14 +117,14 @@ static void alternatives(Machine *machine, Agent *agent, Alternatives *list) {
 }
 
 static void check_initialized(Machine *machine, const Word *word, uint32_t index) {
-    if (word->starts_unwritten && word_chain_start(word, index) == 0)
+    if (word->starts_unwritten && !word_has_store_between(word, 0, index))
         observe_fault(machine, &(Fault){.kind = FAULT_UNINITIALIZED, .place = word->place});
 }
 
 /* Nobody can be ordered after the old read without the new one, which notices no fewer writes. */
 static bool supersedes(const Word *word, const Read *read, const Read *old, uint32_t last_shared) {
     bool keeps_pattern = old->acquires || old->source == 0 || read->is_part_of_write ||
-                         old->source >= word_chain_start(word, read->source);
+                         !word_has_store_between(word, old->source, read->source);
     return old->epoch.tick > last_shared && read->demand.returns_value &&
            old->scope == read->scope && old->is_part_of_write == read->is_part_of_write &&
            keeps_pattern;
@@ -141,10 +141,10 @@ static void add_read(Machine *machine, Agent *agent, Word *word, const Read *rea
             spin_note_repeated_poll(machine, agent);
         if (!supersedes(word, read, old, last_shared))
             break;
-        *old = *read;
+        word_put_read(machine, word, i, read);
         return;
     }
-    LIST_PUSH(machine->heap, &word->reads, *read);
+    word_put_read(machine, word, word->reads.count, read);
 }
 
 static Read read_of(const Machine *machine, const Agent *agent, uint32_t source) {
@@ -179,7 +179,8 @@ static void perform_read(Machine *machine, Agent *agent, Word *word, const Knowl
         read.acquires = false;
         read.demand = (Demand){.returns_value = true};
     }
-    check_initialized(machine, word, read.demand.is_wait ? knowledge_floor(knowledge) : index);
+    if (word->starts_unwritten)
+        check_initialized(machine, word, read.demand.is_wait ? knowledge_floor(knowledge) : index);
     note_causes(machine, knowledge, index);
     commute_read(machine, knowledge, &read);
     if (!is_miss)

@@ -77,6 +77,7 @@ static void deliver_data(Machine *machine, Post *post) {
 static void retire(Machine *machine, Post *post) {
     actor_retire(machine, post->actor);
     post->actor = 0;
+    post_note_closed(post);
     machine->state->unfinished--;
     wake_all(machine, &post->waiters);
     spin_note_progress(machine, post->agent.rank);

@@ -38,9 +38,11 @@ static Outcome perform_post(Machine *machine, Agent *agent, int32_t choice) {
     (void)choice;
     const Request *request = &agent->request;
     machine->reliances.uses_fabric = true;
-    Post *post = post_create(machine, agent, ENGINE_NIC,
-                             posts_between(machine, agent->name.rank, request->peer));
-    post_follow_fenced(machine, post);
+    Post **list = posts_between(machine, agent->name.rank, request->peer);
+    size_t pair = (size_t)(list - machine->state->latest_posts);
+    machine->state->nic_pairs[pair / PAIRS_PER_WORD] |= UINT64_C(1) << pair % PAIRS_PER_WORD;
+    Post *post = post_create(machine, agent, ENGINE_NIC, list);
+    post_follow_fenced(machine, post, agent);
     Operation first_step = OP_READ_SOURCE;
     if (!post->size) {
         first_step = post->word.size ? OP_DELIVER_SIGNAL : OP_DELIVER;
@@ -87,50 +89,74 @@ static Outcome perform_use_queue(Machine *machine, Agent *agent, int32_t choice)
 
 const Rule use_queue_rule = {.perform = perform_use_queue};
 
-/* Walks the live one-sided posts of the agent's rank that are ordered before its next step. */
-static Post *next_earlier_post(const Machine *machine, const Agent *agent, const Post *previous) {
-    Post *const *latest_to = posts_between(machine, agent->name.rank, 0);
-    int32_t ranks = machine->program->ranks;
-    Post *post = previous ? previous->earlier : NULL;
-    for (int32_t peer = previous ? previous->peer + 1 : 0;; peer++) {
-        for (; post; post = post->earlier)
-            if (post->engine == ENGINE_NIC && view_covers(&agent->view, post->epoch))
-                return post;
-        while (peer < ranks && !latest_to[peer])
-            peer++;
-        if (peer == ranks)
-            return NULL;
-        post = latest_to[peer];
+/* Walks the newest posts to each peer that the agent's rank has sent one-sided posts to. */
+static Post *next_newest_post(const Machine *machine, const Agent *agent, const Post *previous) {
+    const State *state = machine->state;
+    Post **row = posts_between(machine, agent->name.rank, 0);
+    size_t end = (size_t)(row - state->latest_posts) + (size_t)machine->program->ranks;
+    size_t pair = (size_t)((previous ? previous->list + 1 : row) - state->latest_posts);
+    while (pair < end) {
+        uint64_t bits = state->nic_pairs[pair / PAIRS_PER_WORD] >> pair % PAIRS_PER_WORD;
+        if ((bits & 1) && state->latest_posts[pair])
+            return state->latest_posts[pair];
+        pair += bits >> 1 ? 1 + (size_t)__builtin_ctzll(bits >> 1)
+                          : PAIRS_PER_WORD - pair % PAIRS_PER_WORD;
     }
+    return NULL;
+}
+
+static void sweep_all_peers(Machine *machine, const Sweep *sweep) {
+    for (Post *newest = NULL; (newest = next_newest_post(machine, sweep->agent, newest));)
+        posts_sweep(machine, sweep, newest);
+}
+
+static bool was_posted_before(const Post *post, const Agent *agent) {
+    return post->engine == ENGINE_NIC && view_covers(&agent->view, post->epoch);
+}
+
+static bool fence_post(Machine *machine, const Sweep *sweep, Post *post) {
+    if (!was_posted_before(post, sweep->agent))
+        return false;
+    if (!post_is_fenced(post, &sweep->agent->view))
+        LIST_PUSH(machine->heap, &post->fences, sweep->agent->view.own);
+    return true;
 }
 
 static Outcome perform_net_fence(Machine *machine, Agent *agent, int32_t choice) {
     (void)choice;
-    for (Post *post = NULL; (post = next_earlier_post(machine, agent, post));)
-        if (!post_is_fenced(post, &agent->view))
-            LIST_PUSH(machine->heap, &post->fences, agent->view.own);
+    machine->state->has_net_fence = true;
+    sweep_all_peers(machine, &(Sweep){.topic = SWEEP_FENCES, .agent = agent, .visit = fence_post});
     return (Outcome){.changed_nothing = true};
 }
 
 const Rule net_fence_rule = {.perform = perform_net_fence};
 
 static bool quiet_is_possible(Machine *machine, Agent *agent, Waiters **waiters) {
-    for (Post *post = NULL; (post = next_earlier_post(machine, agent, post));) {
-        if (post->actor) {
-            *waiters = &post->waiters;
-            return false;
+    for (Post *newest = NULL; (newest = next_newest_post(machine, agent, newest));) {
+        for (Post *post = newest; post && !post->is_past; post = post->earlier) {
+            note_entry_visited(machine);
+            if (post->actor && was_posted_before(post, agent)) {
+                *waiters = &post->waiters;
+                return false;
+            }
         }
     }
     return true;
 }
 
+static bool complete_post(Machine *machine, const Sweep *sweep, Post *post) {
+    if (!was_posted_before(post, sweep->agent))
+        return false;
+    if (!post_has_witness(post, &sweep->agent->view, SAW_COMPLETION))
+        observe_cause(machine, post->event);
+    post_witness(machine, post, sweep->agent, SAW_COMPLETION);
+    return true;
+}
+
 static Outcome perform_quiet(Machine *machine, Agent *agent, int32_t choice) {
     (void)choice;
-    for (Post *post = NULL; (post = next_earlier_post(machine, agent, post));) {
-        if (!post_has_witness(post, &agent->view, SAW_COMPLETION))
-            observe_cause(machine, post->event);
-        post_witness(machine, post, agent, SAW_COMPLETION);
-    }
+    sweep_all_peers(machine,
+                    &(Sweep){.topic = SWEEP_COMPLETES, .agent = agent, .visit = complete_post});
     return (Outcome){.changed_nothing = true};
 }
 

@@ -27,6 +27,8 @@ static inline uint32_t word_newest(const Word *word) {
 
 /* The store, or the initial value, that began the run of read-modify-writes up to `index`. */
 uint32_t word_chain_start(const Word *word, uint32_t index);
+/* Whether any write above `first` and up to `last` is a store. */
+bool word_has_store_between(const Word *word, uint32_t first, uint32_t last);
 bool word_has_room_after(const Word *word, uint32_t index);
 
 Knowledge knowledge_of(const Machine *machine, const Word *word, const Accessor *accessor);
@@ -39,6 +41,8 @@ uint32_t knowledge_floor(const Knowledge *knowledge);
 void word_check_plain(Machine *machine, const Word *word, const Accessor *accessor, bool is_write);
 void word_check_atomic(Machine *machine, const Knowledge *knowledge, ct_scope scope, bool is_write);
 
+/* `index` is that of the read to replace, or the count of reads. */
+void word_put_read(Machine *machine, Word *word, uint32_t index, const Read *read);
 /* Takes over the write's views, puts it after write `index`, and updates memory and waiters. */
 void word_insert(Machine *machine, Word *word, uint32_t index, const Write *write);
 

@@ -82,6 +82,7 @@ void machine_restart(Machine *machine, const MachineOptions *options, const Obse
     state->ranks = heap_allocate(heap, ranks * sizeof(Rank));
     state->pages = heap_allocate(heap, shadow_page_count(machine) * sizeof(Cell *));
     state->latest_posts = heap_allocate(heap, ranks * ranks * sizeof(Post *));
+    state->nic_pairs = heap_allocate(heap, (ranks * ranks / PAIRS_PER_WORD + 1) * sizeof(uint64_t));
     state->unfinished = state->all_ranks.expected = (uint32_t)ranks;
     LIST_PUSH(heap, &state->actors, (Actor){0});
     for (int32_t rank = 0; rank < machine->program->ranks; rank++) {
@@ -210,6 +211,10 @@ uint32_t machine_event_count(const Machine *machine) {
 
 Progress machine_progress(const Machine *machine) {
     return machine->state->progress;
+}
+
+uint64_t machine_entries_visited(const Machine *machine) {
+    return machine->state->entries_visited;
 }
 
 bool machine_peek(Machine *machine, ActorId actor, Event *event, const char **kernel) {

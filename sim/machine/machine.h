@@ -161,6 +161,8 @@ typedef struct Progress {
 } Progress;
 
 Progress machine_progress(const Machine *machine);
+/* Remembered accesses and posts that this execution has looked at: its cost, free of any clock. */
+uint64_t machine_entries_visited(const Machine *machine);
 
 /*
  * What an actor's next step would be, whether or not it is possible, and, unless `kernel` is null,

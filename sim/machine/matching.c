@@ -23,13 +23,18 @@ static bool fits(const Machine *machine, const Post *receive, const Post *send) 
  */
 Post *candidate_from(const Machine *machine, const Post *receive, int32_t sender) {
     Post *oldest = NULL;
-    for (Post *send = *posts_between(machine, sender, receive->agent.rank); send;
-         send = send->earlier)
+    for (Post *send = *posts_between(machine, sender, receive->agent.rank); send && !send->is_past;
+         send = send->earlier) {
+        note_entry_visited(machine);
         if (fits(machine, receive, send))
             oldest = send;
-    for (const Post *rival = receive->earlier; oldest && rival; rival = rival->earlier)
+    }
+    for (const Post *rival = receive->earlier; oldest && rival && !rival->is_past;
+         rival = rival->earlier) {
+        note_entry_visited(machine);
         if (fits(machine, rival, oldest))
             return NULL;
+    }
     return oldest;
 }
 
@@ -114,6 +119,8 @@ void match_message(Machine *machine, Post *receive, int32_t sender) {
     Post *send = candidate_from(machine, receive, sender);
     receive->sender = send; /* takes over the count that kept it while unmatched */
     receive->is_matched = send->is_matched = true;
+    post_note_closed(receive);
+    post_note_closed(send);
     machine->state->unmatched_sends--;
     machine->state->ranks[receive->agent.rank].open_any_source_receives +=
         receive->peer == CT_ANY_SOURCE;

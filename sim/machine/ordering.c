@@ -5,11 +5,17 @@
 #include "sim/machine/posts.h"
 #include "sim/machine/rules.h"
 
+/* Whether the view has all that the write releases at this scope. */
+static bool has_gained(const View *view, const Write *write, ct_scope scope) {
+    return view_is_empty(&write->released[scope]) ||
+           (view_includes(view, &write->released[scope]) &&
+            (!write->post || post_is_known(write->post, view, false)));
+}
+
 static void acquire_or_keep(Machine *machine, Agent *agent, const Write *write) {
     const Request *request = &agent->request;
     ct_scope needed = scope_between(agent->where, write->where);
-    if (view_is_empty(&write->released[needed]) ||
-        (!write->post && view_includes(&agent->view, &write->released[needed])))
+    if (has_gained(&agent->view, write, needed))
         return;
     if (order_acquires(request->order) && request->scope >= needed) {
         view_join(machine->heap, &agent->view, &write->released[needed]);
@@ -37,39 +43,77 @@ static bool agrees_with_later(const Word *word, uint32_t index, uint32_t last) {
     return true;
 }
 
-static void acquire_chain(Machine *machine, Agent *agent, const Word *word, uint32_t last) {
+/* The writes from `first` to `last` begin a chain, or continue it from the agent's horizon. */
+static void advance_horizon(Machine *machine, const Agent *agent, Word *word, uint32_t first,
+                            uint32_t last) {
+    if (last + 1 < first + HORIZON_LEAST_GAIN)
+        return;
+    uint32_t end = first;
+    /* At every scope, since a later agent may be closer to the writer. */
+    while (end <= last && has_gained(&agent->view, &word->writes.items[end], CT_BLOCK) &&
+           has_gained(&agent->view, &word->writes.items[end], CT_GPU) &&
+           has_gained(&agent->view, &word->writes.items[end], CT_SYS))
+        end++;
+    if (end >= first + HORIZON_LEAST_GAIN)
+        horizon_set(machine->heap, &word->absorbed,
+                    (Horizon){.epoch = agent->view.own, .position = end - 1});
+}
+
+static void acquire_chain(Machine *machine, Agent *agent, Word *word, uint32_t last) {
     const Write *newest = &word->writes.items[last];
     if (!scopes_agree(agent->where, agent->request.scope, newest->where, newest->scope))
         return;
     ct_scope narrowest = CT_SYS;
     ct_scope spread = CT_BLOCK;
-    for (uint32_t i = last; i > 0; i--) {
+    uint32_t horizon = horizon_for(&word->absorbed, 0, &agent->view);
+    if (last < horizon && !word_has_store_between(word, last, horizon))
+        return;
+    uint32_t first = last + 1;
+    for (uint32_t i = last; i > 0 && i != horizon; i--) {
         const Write *write = &word->writes.items[i];
+        note_entry_visited(machine);
         ct_scope distance = scope_between(write->where, newest->where);
         narrowest = write->scope < narrowest ? write->scope : narrowest;
         spread = distance > spread ? distance : spread;
         if (narrowest < spread && !agrees_with_later(word, i, last))
             return;
         acquire_or_keep(machine, agent, write);
+        first = i;
         if (write->kind == WRITE_STORE)
-            return;
+            break;
     }
+    advance_horizon(machine, agent, word, first, last);
 }
 
-static void acquire_patterns(Machine *machine, Agent *agent, const Word *word, uint32_t index) {
-    /* An acquire also completes the pattern that the agent's relaxed reads of this word began. */
-    for (uint32_t i = 0; order_acquires(agent->request.order) && i < word->reads.count; i++) {
+/* The reads before this index are not the agent's, or an acquire like this one has followed them.
+ */
+static uint32_t first_open_read(const Machine *machine, const Agent *agent, const Word *word) {
+    uint32_t first = word->reads.count;
+    for (; first > 0; first--) {
+        const Read *read = &word->reads.items[first - 1];
+        note_entry_visited(machine);
+        if (read->epoch.slot == agent->view.own.slot &&
+            (read->epoch.tick <= agent->first_tick ||
+             (read->acquires && read->scope == agent->request.scope)))
+            break;
+    }
+    return first;
+}
+
+/* An acquire also completes the pattern that the agent's relaxed reads of this word began. */
+static void complete_patterns(Machine *machine, Agent *agent, Word *word) {
+    for (uint32_t i = first_open_read(machine, agent, word); i < word->reads.count; i++) {
         const Read *read = &word->reads.items[i];
-        if (read->epoch.slot == agent->view.own.slot && !read->acquires &&
-            read->epoch.tick > agent->first_tick)
+        if (read->epoch.slot == agent->view.own.slot && !read->acquires)
             acquire_chain(machine, agent, word, read->source);
     }
-    acquire_chain(machine, agent, word, index);
 }
 
-void acquire_through(Machine *machine, Agent *agent, const Word *word, uint32_t index) {
+void acquire_through(Machine *machine, Agent *agent, Word *word, uint32_t index) {
+    if (word->has_release && order_acquires(agent->request.order))
+        complete_patterns(machine, agent, word);
     if (word->has_release)
-        acquire_patterns(machine, agent, word, index);
+        acquire_chain(machine, agent, word, index);
     if (machine->state->ordered_fences.count)
         relay_fences(machine, agent, word, index);
 }

@@ -13,7 +13,7 @@ static inline bool order_releases(ct_order order) {
 }
 
 /* The agent's request reads write `index`: it acquires what that releases, now or at a fence. */
-void acquire_through(Machine *machine, Agent *agent, const Word *word, uint32_t index);
+void acquire_through(Machine *machine, Agent *agent, Word *word, uint32_t index);
 /* Fills in what the agent's request releases through a new write to the word. */
 void release_through(Machine *machine, Agent *agent, const Word *word, Write *write);
 /*

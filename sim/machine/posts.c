@@ -8,6 +8,11 @@ Post **posts_between(const Machine *machine, int32_t from, int32_t to) {
                 ->latest_posts[(size_t)from * (size_t)machine->program->ranks + (size_t)to];
 }
 
+static void hand_over_horizons(Post *from, Post *to) {
+    to->horizons = from->horizons;
+    from->horizons = (Horizons){0};
+}
+
 Post *post_create(Machine *machine, Agent *poster, Engine engine, Post **list) {
     const Request *request = &poster->request;
     Post *post = HEAP_NEW(machine->heap, Post);
@@ -35,8 +40,10 @@ Post *post_create(Machine *machine, Agent *poster, Engine engine, Post **list) {
                    .operand = request->operand,
                    .tag = request->tag,
                    .group = request->group};
-    if (*list)
+    if (*list) {
         (*list)->later = post;
+        hand_over_horizons(*list, post);
+    }
     *list = post;
     return post;
 }
@@ -45,6 +52,17 @@ void post_start(Machine *machine, Post *post, Operation first_step) {
     post->next_step = first_step;
     post->actor = actor_create(machine, NULL, post_share(post));
     machine->state->unfinished++;
+}
+
+static bool is_open(const Post *post) {
+    return post->engine == ENGINE_MESSAGES ? !post->is_matched : post->actor != 0;
+}
+
+void post_note_closed(Post *post) {
+    if (post->is_past || (post->earlier && !post->earlier->is_past))
+        return;
+    for (; post && !is_open(post); post = post->later)
+        post->is_past = true;
 }
 
 Post *post_share(Post *post) {
@@ -63,15 +81,37 @@ void post_release(Machine *machine, Post *post) {
         return;
     if (post->earlier)
         post->earlier->later = post->later;
+    if (post->earlier && !post->later)
+        hand_over_horizons(post, post->earlier);
     *(post->later ? &post->later->earlier : post->list) = post->earlier;
     post_drop_payload(machine, post);
     view_release(machine->heap, &post->view);
     view_release(machine->heap, &post->reply);
     view_release(machine->heap, &post->fenced);
+    LIST_FREE(machine->heap, &post->horizons);
     LIST_FREE(machine->heap, &post->witnesses);
     LIST_FREE(machine->heap, &post->fences);
     LIST_FREE(machine->heap, &post->followers);
     heap_release(machine->heap, post, sizeof *post);
+}
+
+void posts_sweep(Machine *machine, const Sweep *sweep, Post *newest) {
+    if (!newest)
+        return;
+    const View *view = &sweep->agent->view;
+    Horizons *horizons = &(*newest->list)->horizons;
+    uint32_t old = horizon_for(horizons, sweep->topic, view);
+    uint32_t position = 0;
+    uint32_t gain = 0;
+    for (Post *post = newest; post && post->number >= old; post = post->earlier) {
+        note_entry_visited(machine);
+        if (post->engine == ENGINE_NIC && !sweep->visit(machine, sweep, post))
+            gain = 0;
+        else if (gain++ == 0)
+            position = post->number + 1;
+    }
+    if (gain >= HORIZON_LEAST_GAIN)
+        horizon_set(machine->heap, horizons, (Horizon){view->own, sweep->topic, position});
 }
 
 bool post_is_fenced(const Post *post, const View *view) {
@@ -90,12 +130,26 @@ static bool is_queued_behind(const Post *post, const Post *later) {
     return post->queue == later->queue && view_covers(&later->view, post->epoch);
 }
 
-void post_follow_fenced(Machine *machine, const Post *post) {
-    if (machine->program->fabric != CT_ORDERED || operation_is_get(post->op))
+static bool follow_if_fenced(Machine *machine, const Sweep *sweep, Post *earlier) {
+    const Post *post = sweep->later;
+    if (is_queued_behind(earlier, post))
+        return true;
+    if (!post_is_fenced(earlier, &post->view))
+        return false;
+    LIST_PUSH(machine->heap, &earlier->followers, (Follower){post->epoch, post->queue});
+    return true;
+}
+
+void post_follow_fenced(Machine *machine, const Post *post, const Agent *poster) {
+    if (machine->program->fabric != CT_ORDERED || operation_is_get(post->op) ||
+        !machine->state->has_net_fence)
         return;
-    for (Post *earlier = post->earlier; earlier; earlier = earlier->earlier)
-        if (post_is_fenced(earlier, &post->view) && !is_queued_behind(earlier, post))
-            LIST_PUSH(machine->heap, &earlier->followers, (Follower){post->epoch, post->queue});
+    int64_t topic = SWEEP_FOLLOWS + (int64_t)(uint32_t)post->queue;
+    posts_sweep(machine, &(Sweep){topic, poster, post, follow_if_fenced}, post->earlier);
+}
+
+static bool any_may_precede(const Machine *machine) {
+    return machine->program->fabric == CT_ORDERED || machine->state->has_net_fence;
 }
 
 /* Later operations may overtake a get, and a fence does not hold one back. */
@@ -108,9 +162,13 @@ bool post_precedes(const Machine *machine, const Post *earlier, const Post *late
 }
 
 Post *post_held_up_by(const Machine *machine, const Post *post) {
-    for (Post *earlier = post->earlier; earlier; earlier = earlier->earlier)
+    if (!any_may_precede(machine))
+        return NULL;
+    for (Post *earlier = post->earlier; earlier && !earlier->is_past; earlier = earlier->earlier) {
+        note_entry_visited(machine);
         if (earlier->actor && post_precedes(machine, earlier, post))
             return earlier;
+    }
     return NULL;
 }
 
@@ -143,11 +201,24 @@ void post_witness(Machine *machine, Post *post, const Agent *agent, Evidence evi
         order_log_witness(machine->observer->order, post, evidence == SAW_BULK_WAIT);
 }
 
+static bool see_if_ahead(Machine *machine, const Sweep *sweep, Post *earlier) {
+    if (post_precedes(machine, earlier, sweep->later))
+        post_witness(machine, earlier, sweep->agent, SAW_SIGNAL);
+    return operation_is_get(earlier->op) || post_is_known(earlier, &sweep->agent->view, false);
+}
+
+static bool complete_if_ahead(Machine *machine, const Sweep *sweep, Post *earlier) {
+    if (post_precedes(machine, earlier, sweep->later))
+        post_witness(machine, earlier, sweep->agent, SAW_COMPLETION);
+    return post_has_witness(earlier, &sweep->agent->view, SAW_COMPLETION);
+}
+
 void post_witness_earlier(Machine *machine, const Post *post, const Agent *agent,
                           Evidence evidence) {
-    for (Post *earlier = post->earlier; earlier; earlier = earlier->earlier)
-        if (post_precedes(machine, earlier, post))
-            post_witness(machine, earlier, agent, evidence);
+    Sweep sweep = evidence == SAW_SIGNAL ? (Sweep){SWEEP_SEES, agent, post, see_if_ahead}
+                                         : (Sweep){SWEEP_COMPLETES, agent, post, complete_if_ahead};
+    if (any_may_precede(machine))
+        posts_sweep(machine, &sweep, post->earlier);
 }
 
 void post_witness_with_earlier(Machine *machine, Post *post, const Agent *agent,

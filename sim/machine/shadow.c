@@ -74,22 +74,42 @@ bool is_ordered_before(const Machine *machine, Stamp stamp, const Accessor *acce
     return was_awaited;
 }
 
-static void check_records(Machine *machine, Visit *visit, const Cell *cell, uint8_t mask) {
-    for (const Record *record = cell->records; record; record = record->next) {
-        if (!(record->bytes & mask) || !(record->is_write || visit->access.is_write))
-            continue;
-        const Post *post = record->stamp.post;
-        if (is_ordered_before(machine, record->stamp, &visit->accessor)) {
-            if (post && !record->is_write && !machine->reliances.source_freed_by_causality &&
-                post->engine == ENGINE_NIC && !operation_is_get(post->op) &&
-                !post_has_witness(post, visit->accessor.view, SAW_COMPLETION))
-                machine->reliances.source_freed_by_causality = record->site;
-        } else if (visit->last_rival != record->event + 1) {
-            visit->last_rival = record->event + 1;
-            observe_race(machine, (Access){record->event, record->site, record->is_write, false},
-                         visit->access, visit->place, !(cell->written & record->bytes & mask));
-        }
+static void check_record(Machine *machine, Visit *visit, const Cell *cell, const Record *record,
+                         uint8_t mask) {
+    note_entry_visited(machine);
+    if (!(record->bytes & mask) || !(record->is_write || visit->access.is_write))
+        return;
+    const Post *post = record->stamp.post;
+    if (is_ordered_before(machine, record->stamp, &visit->accessor)) {
+        if (post && !record->is_write && !machine->reliances.source_freed_by_causality &&
+            post->engine == ENGINE_NIC && !operation_is_get(post->op) &&
+            !post_has_witness(post, visit->accessor.view, SAW_COMPLETION))
+            machine->reliances.source_freed_by_causality = record->site;
+    } else if (visit->last_rival != record->event + 1) {
+        visit->last_rival = record->event + 1;
+        observe_race(machine, (Access){record->event, record->site, record->is_write, false},
+                     visit->access, visit->place, !(cell->written & record->bytes & mask));
     }
+}
+
+/* These pile up until the next write. Nothing else races with them or drops them. */
+static bool is_read_by_post(const Record *record) {
+    return record->stamp.post && !record->is_write;
+}
+
+/* Newest first. */
+static void check_records(Machine *machine, Visit *visit, const Cell *cell, uint8_t mask) {
+    const Record *posted = visit->access.is_write ? cell->records : NULL;
+    while (posted && !is_read_by_post(posted))
+        posted = posted->next;
+    for (const Record *other = cell->records; other && !is_read_by_post(other);
+         other = other->next) {
+        for (; posted && posted->event > other->event; posted = posted->next)
+            check_record(machine, visit, cell, posted, mask);
+        check_record(machine, visit, cell, other, mask);
+    }
+    for (; posted; posted = posted->next)
+        check_record(machine, visit, cell, posted, mask);
 }
 
 /*
@@ -98,10 +118,12 @@ static void check_records(Machine *machine, Visit *visit, const Cell *cell, uint
  */
 static void remember(Machine *machine, const Visit *visit, Cell *cell, uint8_t mask) {
     const Accessor *accessor = &visit->accessor;
-    for (Record **link = &cell->records; *link;) {
+    Record **link = &cell->records;
+    while (*link && (visit->access.is_write || !is_read_by_post(*link))) {
         Record *record = *link;
-        if (visit->access.is_write || (!record->is_write && !record->stamp.post &&
-                                       is_ordered_before(machine, record->stamp, accessor)))
+        note_entry_visited(machine);
+        if (visit->access.is_write ||
+            (!record->is_write && is_ordered_before(machine, record->stamp, accessor)))
             record->bytes &= (uint8_t)~mask;
         if (record->bytes) {
             link = &record->next;
@@ -113,13 +135,15 @@ static void remember(Machine *machine, const Visit *visit, Cell *cell, uint8_t m
     }
     Record *record = HEAP_NEW(machine->heap, Record);
     *record = (Record){
-        .next = cell->records,
         .stamp = {accessor->view->own, post_share(accessor->post), !visit->access.is_write},
         .site = accessor->site,
         .event = machine->state->events,
         .bytes = mask,
         .is_write = visit->access.is_write};
-    cell->records = record;
+    if (!is_read_by_post(record))
+        link = &cell->records;
+    record->next = *link;
+    *link = record;
     if (visit->access.is_write)
         cell->written |= mask;
 }

@@ -118,19 +118,24 @@ typedef struct Line {
     ActorId first, last;
 } Line;
 
+enum { PAIRS_PER_WORD = 64 };
+
 typedef struct State {
     LIST(Actor) actors;
     LIST(ActorId) unused_actors;
     Line lines[URGENCIES];
     uint32_t slots, events, posts;
     uint64_t steps;
-    uint32_t unfinished; /* host threads, stream work and posts */
+    uint64_t entries_visited;
+    uint32_t unfinished;      /* host threads, stream work and posts */
     uint32_t unmatched_sends;
     Progress progress;
     bool is_halted;
+    bool has_net_fence;
     Rank *ranks;
     Cell **pages;
     Post **latest_posts; /* [from * ranks + to] */
+    uint64_t *nic_pairs; /* a bit for each of those that has had a one-sided post */
     Barrier all_ranks;
     LIST(Collective *) collectives;
     LIST(OrderedFence) ordered_fences;
@@ -178,6 +183,10 @@ static inline Accessor accessor_of(const Agent *agent) {
  */
 static inline void charge_for_list(const Machine *machine, uint32_t length) {
     machine->state->steps += length / 32;
+}
+
+static inline void note_entry_visited(const Machine *machine) {
+    machine->state->entries_visited++;
 }
 
 /* The agent's view, for keeping somewhere that others may acquire it from. */

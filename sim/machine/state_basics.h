@@ -3,6 +3,7 @@
 #define SIM_MACHINE_STATE_BASICS_H
 
 #include "sim/machine/clock.h"
+#include "sim/machine/horizons.h"
 #include "sim/machine/machine.h"
 
 enum { SCOPES = CT_SYS + 1 };

@@ -61,6 +61,7 @@ typedef struct Read {
     bool acquires;
     bool is_part_of_write;  /* then the write stands for it in races and conflicts */
     uint32_t source;        /* the write it read */
+    uint32_t newest_source; /* of this read and those before it in the list */
     uint32_t first_unknown; /* the first write up to `source` that was not ordered before it */
     Demand demand;
     Wide least, most; /* what it could have seen instead, had it waited for later writes */
@@ -73,14 +74,18 @@ typedef struct Word {
     Place place;
     bool starts_unwritten;
     bool has_release;
+    /* Of its accesses: where the first was, the scope that holds all, and the narrowest given. */
+    Locality origin;
+    ct_scope spread, narrowest;
     LIST(Write) writes;
     LIST(Read) reads;
+    Horizons absorbed; /* a write, which like the chain before it has nothing more to release */
     Waiters waiters;
 } Word;
 
 typedef struct Cell {
-    Record *records;
-    Word *word; /* an 8-byte word is in two cells */
+    Record *records; /* newest first, except that reads by posts come after all others */
+    Word *word;      /* an 8-byte word is in two cells */
     uint8_t written;
 } Cell;
 

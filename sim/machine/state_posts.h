@@ -30,6 +30,8 @@ typedef struct Follower {
 struct Post {
     Post **list; /* its head, the newest */
     Post *earlier, *later;
+    Horizons horizons; /* the list's, which its head keeps; below a post's number */
+    bool is_past;      /* it and all earlier ones are matched if messages, or else delivered */
     uint32_t owners;
     Operation op; /* that posted it */
     Engine engine;

@@ -28,6 +28,13 @@ static const char *write_protocol(const Snippet *snippet) {
     return path;
 }
 
+Program *load_snippet(const Snippet *snippet, Error *error) {
+    Program *program = program_load(&(ProgramOptions){.path = write_protocol(snippet)}, error);
+    if (program)
+        program->fabric = snippet->fabric;
+    return program;
+}
+
 static const char *outcome_of(Report *report) {
     Text text = {0};
     for (size_t i = 0; i < report->hazards.count; i++)
@@ -85,9 +92,8 @@ void check_snippet(const Snippet *snippet, const char *file, int line) {
     Report report = {0};
     EventLog log = {0};
     Error error = {0};
-    Program *program = program_load(&(ProgramOptions){.path = write_protocol(snippet)}, &error);
+    Program *program = load_snippet(snippet, &error);
     if (program) {
-        program->fabric = snippet->fabric;
         check_program(program, &(CheckOptions){.max_steps = 100000, .wants_clean_log = true},
                       &report, &log);
     } else {

@@ -6,6 +6,7 @@
 #ifndef TESTS_SIM_HAZARDS_SNIPPET_H
 #define TESTS_SIM_HAZARDS_SNIPPET_H
 
+#include "program/program.h"
 #include "report/report.h"
 
 /* Zero means 1, or the default. */
@@ -19,6 +20,8 @@ typedef struct Snippet {
     const char *says, *also_says;
 } Snippet;
 
+/* Null after an error. The caller frees it. */
+Program *load_snippet(const Snippet *snippet, Error *error);
 void check_snippet(const Snippet *snippet, const char *file, int line);
 
 #define CHECK(expectation, ...) \
