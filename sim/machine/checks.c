@@ -28,6 +28,25 @@ static Outcome perform_choose(Machine *machine, Agent *agent, int32_t choice) {
 const Rule choose_rule = {
     .offer = offer_choose, .alternatives = list_choices, .perform = perform_choose};
 
+static bool is_declared(const Machine *machine, const Rank *rank, const Output *output) {
+    const OwnOutput *own = rank->outputs.items;
+    for (uint32_t i = rank->outputs.count; i-- > 0 && own[i].highest_index >= output->index;) {
+        note_entry_visited(machine);
+        if (output_order(&machine->state->outputs.items[own[i].position], output) == 0)
+            return true;
+    }
+    return false;
+}
+
+static void declare(Machine *machine, Rank *rank, const Output *output) {
+    OwnOutput own = {machine->state->outputs.count, output->index};
+    uint32_t count = rank->outputs.count;
+    if (count && rank->outputs.items[count - 1].highest_index > own.highest_index)
+        own.highest_index = rank->outputs.items[count - 1].highest_index;
+    LIST_PUSH(machine->heap, &rank->outputs, own);
+    LIST_PUSH(machine->heap, &machine->state->outputs, *output);
+}
+
 static Outcome perform_output(Machine *machine, Agent *agent, int32_t choice) {
     (void)choice;
     const Request *request = &agent->request;
@@ -35,14 +54,11 @@ static Outcome perform_output(Machine *machine, Agent *agent, int32_t choice) {
     Output output = {request->text, agent->name.rank, (int32_t)request->operand,
                      request->type, request->value,   state->events};
     charge_for_list(machine, state->outputs.count / (uint32_t)machine->program->ranks);
-    for (uint32_t i = 0; i < state->outputs.count; i++) {
-        if (output_order(&state->outputs.items[i], &output) != 0)
-            continue;
+    if (is_declared(machine, rank_of(machine, agent), &output))
         stop_agent(machine, agent, FAULT_MISUSE, "give each output of a rank its own name or index",
                    "the output %s[%d] is declared twice", output.name, output.index);
-        return (Outcome){.result = output.value};
-    }
-    LIST_PUSH(machine->heap, &state->outputs, output);
+    else
+        declare(machine, rank_of(machine, agent), &output);
     return (Outcome){.result = output.value};
 }
 

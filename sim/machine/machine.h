@@ -161,7 +161,7 @@ typedef struct Progress {
 } Progress;
 
 Progress machine_progress(const Machine *machine);
-/* Remembered accesses and posts that this execution has looked at: its cost, free of any clock. */
+/* Earlier accesses, posts and outputs that this execution has looked at: its cost, as a count. */
 uint64_t machine_entries_visited(const Machine *machine);
 
 /*

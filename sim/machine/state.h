@@ -80,6 +80,12 @@ struct Agent {
     Spin spin;
 };
 
+/* One of a rank's outputs. Indices mostly rise, so the search for an equal one can end early. */
+typedef struct OwnOutput {
+    uint32_t position;     /* among all outputs */
+    int32_t highest_index; /* of this one and the rank's earlier ones */
+} OwnOutput;
+
 typedef struct Rank {
     /* A handle is its index plus 1, but a stream's is its index. */
     LIST(Stream *) streams; /* the default stream is null until it is used */
@@ -93,6 +99,7 @@ typedef struct Rank {
     LIST(PoolBlock) pool_blocks;
     LIST(Monitor *) monitors;
     LIST(Use) uses;
+    LIST(OwnOutput) outputs;
     Post *latest_receive, *latest_bulk_copy;
     Waiters receivers;
     uint32_t open_any_source_receives; /* matched, but not yet completed */
@@ -127,7 +134,7 @@ typedef struct State {
     uint32_t slots, events, posts;
     uint64_t steps;
     uint64_t entries_visited;
-    uint32_t unfinished;      /* host threads, stream work and posts */
+    uint32_t unfinished; /* host threads, stream work and posts */
     uint32_t unmatched_sends;
     Progress progress;
     bool is_halted;

@@ -76,6 +76,12 @@ TEST(the_work_on_messages_grows_with_the_rounds_not_their_square) {
         "ct_recv(data, 4, 1 - ct_rank(), 0, CT_WORLD); ct_request_wait(sent);") "}");
 }
 
+TEST(an_output_is_compared_only_with_those_that_could_have_its_index) {
+    LINEAR(EACH_ROUND("ct_output(\"x\", round, 1); ct_output(\"y\", round, 1);"));
+    CHECK("misuse", "ct_output(\"x\", 5, 1); ct_output(\"x\", 0, 1); ct_output(\"x\", 5, 1);",
+          .says = "x[5] is declared twice");
+}
+
 #define PUT(index) "ct_put_nbi(&data[" #index "], more, 4, 1);"
 #define THREE_PUTS PUT(0) PUT(1) PUT(2)
 #define SET(index) "ct_store(&flag[" #index "], 1, CT_RELEASE, CT_GPU);"
