@@ -19,6 +19,7 @@ from typing import Any
 ROOT = Path(__file__).resolve().parent.parent
 TOOL = os.environ.get("CROSSTALK", str(ROOT / "build" / "crosstalk"))
 PROBES = ROOT / "scenarios" / "probes" / "gpu_costs.c"
+PROBE_ROUNDS = 50
 TARGET_ERROR = 0.10
 UNAVAILABLE = 4
 
@@ -66,6 +67,23 @@ CASES = [
     Case("stream-mpi rounds=20 form=staged"),
     Case("stream-mpi rounds=20 form=event"),
 ]
+# The model's structure was worked out on the cases above. Once one of these has shaped it too, move
+# it there.
+HELD_OUT = [
+    Case("batch-padding rounds=5 ranks=5 rows=2"),
+    Case("batch-padding rounds=8 profile=regulated"),
+    Case("finish-counter rounds=12 ranks=4 tokens=3 receivers=2"),
+    Case("finish-counter rounds=12 ranks=4 gpus_per_node=2 hook=1"),
+    Case("nccl-fifo rounds=4 ll=1", moves_payload=False),
+    Case("nccl-fifo rounds=2 ranks=2 gpus_per_node=1 ll=1"),
+    Case("one-sided rounds=20 pattern=barrier ranks=3"),
+    Case("one-sided rounds=20 pattern=reuse ranks=4"),
+    Case("ps-merge rounds=3 ranks=5"),
+    Case("ps-merge rounds=5 gradients=compressed"),
+    Case("stream-mpi rounds=20 form=two-streams"),
+    Case("stream-mpi rounds=20 form=host-function"),
+    Case("stream-mpi rounds=20 form=stream-value ranks=4"),
+]
 
 
 def ask(*arguments: str | Path) -> Json:
@@ -100,7 +118,7 @@ def record(folder: Path, points: list[tuple[Case, str]], runs: int) -> None:
     """The probes run before and after the cases, which shows whether the machine drifted."""
 
     def record_probes(stem: str) -> None:
-        timed = ("--timed", "--runs", "3", "-p", f"rounds={runs}")
+        timed = ("--timed", "--runs", "2", "-p", f"rounds={PROBE_ROUNDS}")
         trace = folder / f"{stem}.jsonl.gz"
         require(keep(folder / f"{stem}.gpu.json", "gpu", PROBES, *timed, "-o", trace))
 
@@ -160,17 +178,27 @@ def print_fit(folder: Path) -> None:
         print(f"After the cases, the probes differed by {statistics.mean(drift):.1%} on average.")
 
 
+def sum_up(title: str, results: list[float | None]) -> None:
+    errors = [abs(error) for error in results if error is not None]
+    if errors:
+        hits = sum(error <= TARGET_ERROR for error in errors)
+        print(f"{title}: {hits} of {len(results)} are within {TARGET_ERROR:.0%}.", end=" ")
+        print(f"The mean error is {statistics.mean(errors):.1%}, and the worst {max(errors):.1%}.")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="for every answer, trace and platform")
-    parser.add_argument("--refit", action="store_true", help="use the folder's recordings; no GPU")
-    parser.add_argument("--runs", type=int, default=25, help="of each case and probe")
-    parser.add_argument("--payloads", default="0.25x,1x,4x,16x", help="factors of the sizes")
+    half = parser.add_mutually_exclusive_group()
+    half.add_argument("--record", action="store_true", help="only record; --refit does the rest")
+    half.add_argument("--refit", action="store_true", help="use the folder's recordings; no GPU")
+    parser.add_argument("--runs", type=int, default=15, help="of each case")
+    parser.add_argument("--payloads", default="0.0625x,0.25x,1x,4x,16x", help="factors of the sizes")
     parser.add_argument("--only", default="", help="the cases whose names contain this")
     options = parser.parse_args()
     points = [
         (case, payload)
-        for case in CASES
+        for case in CASES + HELD_OUT
         if options.only in case.words
         for payload in (options.payloads.split(",") if case.moves_payload else ["1x"])
     ]
@@ -179,17 +207,17 @@ def main() -> None:
     if not options.refit:
         options.folder.mkdir(parents=True, exist_ok=True)
         record(options.folder, points, options.runs)
+    if options.record:
+        return
 
     print_fit(options.folder)
     print("\n| Protocol | Payload | `gpu`, median | `gpu`, range | `sim` | Error |")
     print("|---|---|---|---|---|---|")
     results = [compare(options.folder, case, payload) for case, payload in points]
-    errors = [abs(error) for error in results if error is not None]
-    hits = sum(error <= TARGET_ERROR for error in errors)
-    print(f"\n{hits} of {len(points)} are within {TARGET_ERROR:.0%}.", end=" ")
-    if errors:
-        print(f"The mean error is {statistics.mean(errors):.1%}, and the worst {max(errors):.1%}.")
-    sys.exit(len(errors) < len(points))
+    print()
+    sum_up("All cases", results)
+    sum_up("Held out", [error for error, (case, _) in zip(results, points) if case in HELD_OUT])
+    sys.exit(None in results)
 
 
 if __name__ == "__main__":

@@ -30,22 +30,23 @@ struct Agent {
 struct Block {
     int32_t rank, launch, channel;
     uint32_t live_warps, has_triggered;
-    uint64_t *seat;                /* its multiprocessor's count of warps, if those are limited */
-    uint32_t first_broken_barrier; /* the first one that a warp gave up before reaching */
+    uint64_t *seat;                  /* its multiprocessor's count of warps, if those are limited */
+    uint32_t first_broken_barrier;   /* the first one that a warp gave up before reaching */
+    uint64_t stretches[SPACE_COUNT]; /* its rank's; working one out takes two divisions */
     Agent agents[32];
 };
 
 __shared__ Block this_block;
 
 /* Written by the host, which knows the buffers' names. */
-void bind_buffers(int rank);
+void bind_buffers();
 
 template <typename Type> struct Array;
 template <typename Type, size_t count> struct Array<Type[count]> { using Element = Type; };
 
-template <typename Type> void ct_bind(Type *&name, int buffer, int rank) {
+template <typename Type> void ct_bind(Type *&name, int buffer) {
     name = (Type *)with_slots([&](const BufferSlot *slots) {
-        return buffer_address(&ct_world.map, &slots[buffer], rank);
+        return this_block.stretches[slots[buffer].space] + slots[buffer].offset;
     });
 }
 

@@ -1,4 +1,4 @@
-/* The one-thread kernel by which a stream or a host thread reaches device memory and the NIC. */
+/* The small kernels by which a stream or a host thread reaches device memory and the NIC. */
 #pragma once
 
 #include "posts.cuh"
@@ -47,10 +47,25 @@ extern "C" __global__ void ct_errand(Errand errand) {
         perform(access_of(errand, CT_RELEASE));
     else if (errand.op == OP_QUIET)
         quiet_for_host(errand.rank, (const Cue *)errand.post.cue);
-    else if (errand.op == OP_EXIT)
-        ptx::store((uint64_t *)errand.post.word, 1, CT_RELEASE, CT_SYS);
     else if (errand.op != OP_START)
         post_for_host(errand);
+    if (errand.notice)
+        ptx::store((uint64_t *)errand.notice, 1, CT_RELEASE, CT_SYS);
+}
+
+/* Follows a copy's ballast. The words cross the bus side by side. */
+extern "C" __global__ void ct_finish_copy(Copy copy, uint64_t *notice) {
+    if (threadIdx.x % WARP_LANES)
+        ptx::exit_thread();
+    uint64_t first = threadIdx.x / WARP_LANES * FINISHING_WORD_BYTES, left = copy.size - first;
+    uint64_t size = left < FINISHING_WORD_BYTES ? left : FINISHING_WORD_BYTES;
+    if (copy.source)
+        copy_payload(copy.target + first, copy.source + first, size);
+    for (uint64_t i = 0; i < size && !copy.source; i++)
+        ((uint8_t *)copy.target)[first + i] = copy.byte;
+    ptx::block_barrier();
+    if (threadIdx.x == 0)
+        ptx::store(notice, 1, CT_RELEASE, CT_SYS);
 }
 
 } // namespace ct_device

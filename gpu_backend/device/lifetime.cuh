@@ -53,7 +53,9 @@ inline void start_block(const KernelLaunch &launch, Site site) {
     this_block.has_triggered = 0;
     this_block.seat = nullptr;
     this_block.first_broken_barrier = UINT32_MAX;
-    bind_buffers(launch.rank);
+    for (uint64_t space = 0; space < SPACE_COUNT; space++)
+        this_block.stretches[space] = stretch_of(&ct_world.map, space, launch.rank);
+    bind_buffers();
     if (ct_world.multiprocessors)
         pass_gate(~self().key, site);
 }
@@ -87,10 +89,21 @@ inline void trigger_block() {
         poke(notices().triggered, 1, CT_SYS);
 }
 
+/* In place of the driver's word that the kernel has ended, so it comes after every warp's writes.
+ */
+inline void tell_of_end() {
+    ptx::fence(CT_ACQ_REL, CT_BLOCK);
+    uint64_t *blocks = &launch_counters(this_block.launch).ended_blocks;
+    if (ptx::fetch_add(blocks, 1, CT_ACQ_REL, CT_GPU) + 1 == ct_blocks())
+        ptx::store(&notices().drained, 1, CT_RELEASE, CT_SYS);
+}
+
 inline void end_block() {
     trigger_block();
     if (this_block.seat)
         ptx::add(this_block.seat, -(uint64_t)ct_warps(), CT_RELAXED, CT_GPU);
+    if (ct_world.delays.is_timed)
+        tell_of_end();
 }
 
 __noinline__ void end_agent() {
@@ -100,6 +113,8 @@ __noinline__ void end_agent() {
     stamp(end);
     record(end, stopping() ? CALL_LATE_EXIT : CALL_DONE);
     show_progress();
+    if (ct_world.delays.is_timed)
+        ptx::fence(CT_ACQ_REL, CT_BLOCK);
     if (atomicSub(&this_block.live_warps, 1) == 1)
         end_block();
 }

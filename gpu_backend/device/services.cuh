@@ -93,8 +93,9 @@ inline void deliver(const Post &post) {
     if (!post.word)
         return;
     int op = post.signal_op == CT_SIGNAL_ADD ? OP_ADD : OP_STORE;
-    bool adds_on_host = op == OP_ADD && is_on_host(&ct_world.map, post.word);
-    int scope = adds_on_host ? scope_for_host_add() : CT_SYS;
+    bool narrows =
+        ct_world.narrows_host_adds && op == OP_ADD && is_on_host(&ct_world.map, post.word);
+    int scope = narrows ? scope_for_host_add() : CT_SYS;
     perform(atomic_at(Site{}, op, (void *)post.word, post.type, post.operand, CT_RELEASE, scope));
 }
 

@@ -80,7 +80,7 @@ typedef struct NicCounters {
 
 typedef struct LaunchCounters {
     uint64_t arrivals; /* at its grid barrier */
-    uint64_t triggered_blocks;
+    uint64_t triggered_blocks, ended_blocks;
 } LaunchCounters;
 
 /* How often a rank has reached ct_sync_all. No word is changed from both sides of the bus. */
@@ -91,7 +91,7 @@ typedef struct Arrivals {
 /* What the dispatcher and the kernel on one channel tell each other. */
 typedef struct Notices {
     uint64_t triggered, predecessor_ended;
-    uint64_t drained; /* see Gpus.avoids_queries */
+    uint64_t drained; /* see channel_end_notice and Gpus.avoids_queries */
     uint64_t gave_up; /* a wait for a value was stopped, after it saw `last_value` */
     int64_t last_value;
 } Notices;
@@ -161,11 +161,20 @@ typedef struct KernelLaunch {
 
 /* What a one-thread kernel does for a stream or a host thread. */
 typedef struct Errand {
-    int32_t op, rank, channel; /* OP_START does nothing, and OP_EXIT raises `post.word` */
+    int32_t op, rank, channel; /* OP_START does nothing */
     int32_t compare;
     Post post;        /* a stream's wait or write uses `word`, `type` and `operand` */
     uint64_t staging; /* unless 0, the source is copied there first */
+    uint64_t notice;  /* unless 0, a word of pinned memory that is set to 1 at the end */
 } Errand;
+
+/* ct_finish_copy has a warp for each word. */
+enum { FINISHING_WORD_BYTES = 4, LARGEST_FINISHING_COPY = 32 * FINISHING_WORD_BYTES };
+
+typedef struct Copy {
+    uint64_t target, source, size; /* the source of a fill is 0 */
+    uint8_t byte;
+} Copy;
 
 /* Of floats. Pitches count them, and the source's columns are adjacent. */
 typedef struct MatrixMove {

@@ -12,9 +12,9 @@ enum { STRETCH_BYTES = 32 << 20 };
  * it the cache that all cores share happens to hold.
  */
 enum { HOST_PIECE_BYTES = 128 << 10 };
-/* A shorter copy takes a few milliseconds at most. */
-enum { LONG_COPY_BYTES = 8 << 20 };
-enum { LARGEST_BUFFER_GIB = 32, WARMED_CHANNELS = 4, SMALL_WARM_UP_BYTES = 1024 };
+/* An idle copier goes through its pieces in slices, or the next copy would find them evicted. */
+enum { IDLE_SLICE_BYTES = 1 << 10 };
+enum { LARGEST_BUFFER_GIB = 32, WARMED_CHANNELS = 8, SMALL_WARM_UP_BYTES = 1024 };
 /* The NICs are running by then, and the driver may hold work back until they end. */
 static const double LONGEST_ROUSING_S = 0.001;
 
@@ -28,9 +28,11 @@ typedef struct Ballast {
 static void *haul(void *argument) {
     Ballast *ballast = argument;
     char *pieces = ballast->on_host;
-    for (uint64_t moved = 0;;) {
+    for (uint64_t moved = 0, idle = 0;;) {
         uint64_t left = atomic_load(&ballast->asked) - moved;
         if (!left) {
+            idle = (idle + IDLE_SLICE_BYTES) % HOST_PIECE_BYTES;
+            memcpy(pieces + HOST_PIECE_BYTES + idle, pieces + idle, IDLE_SLICE_BYTES);
             (void)sched_yield();
             continue;
         }
@@ -57,6 +59,13 @@ static bool enqueue(const Ballast *ballast, Way way, uint64_t bytes, CUstream st
     return is_queued;
 }
 
+/* As for a run's copy, but the notice goes into the ballast. */
+static bool enqueue_idly(const Ballast *ballast, const Gpu *gpu, Way way, uint64_t bytes,
+                         CUstream stream, Error *error) {
+    return enqueue(ballast, way, bytes, stream, error) &&
+           gpu_finish_copy(gpu, stream, (Copy){0}, ballast->pinned, error);
+}
+
 /* The driver has other means for large copies, which it must not set up during a run. */
 static bool warm_up(const Ballast *ballast, const Gpu *gpu, Error *error) {
     bool is_warm = true;
@@ -64,8 +73,8 @@ static bool warm_up(const Ballast *ballast, const Gpu *gpu, Error *error) {
         CUstream stream = gpu->channels[i];
         uint64_t large = i ? HOST_PIECE_BYTES : STRETCH_BYTES;
         for (Way way = 0; is_warm && way < WAY_COUNT; way++)
-            is_warm = enqueue(ballast, way, SMALL_WARM_UP_BYTES, stream, error) &&
-                      enqueue(ballast, way, large, stream, error);
+            is_warm = enqueue_idly(ballast, gpu, way, SMALL_WARM_UP_BYTES, stream, error) &&
+                      enqueue_idly(ballast, gpu, way, large, stream, error);
         is_warm = is_warm && CUDA_CALL(error, cuStreamSynchronize, stream);
     }
     return is_warm;
@@ -79,7 +88,7 @@ bool ballast_rouse_driver(const Storage *storage, Error *error) {
     for (int i = 0; is_awake && i < WARMED_CHANNELS; i++) {
         CUstream stream = gpu->channels[i];
         for (Way way = 0; is_awake && way < WAY_COUNT; way++)
-            is_awake = enqueue(storage->ballast, way, SMALL_WARM_UP_BYTES, stream, error);
+            is_awake = enqueue_idly(storage->ballast, gpu, way, SMALL_WARM_UP_BYTES, stream, error);
         is_awake = is_awake && gpu_run_idle_errand(gpu, stream, error) &&
                    stream_poll(stream, seconds_now() + LONGEST_ROUSING_S, NULL, error);
     }
@@ -120,20 +129,18 @@ bool ballast_create(Storage *storage, Error *error) {
 }
 
 /* As under `sim`: a message has its sender's size, and a copy that of its target's buffer. */
-static uint64_t declared_for(const Storage *storage, const Work *work, uint64_t target,
-                             uint64_t source, size_t size) {
-    uint64_t address = storage_is_local(storage, target) ? source : target;
+uint64_t ballast_bytes_of(const Run *run, const Work *work) {
+    const Copy *copy = &work->copy;
+    uint64_t address = storage_is_local(run->storage, copy->target) ? copy->source : copy->target;
     if (operation_is_receive(work->request.op))
         address = work->partner->request.source;
-    return storage_declared_size(storage, address, size);
+    return storage_declared_size(run->storage, address, copy->size);
 }
 
-bool ballast_move_on_host(Run *run, Work *work, uint64_t target, uint64_t source, size_t size) {
-    if (!run_is_timed(run))
-        return true;
+bool ballast_move_on_host(Run *run, Work *work) {
     Ballast *ballast = run->storage->ballast;
     if (!work->hauled_at) {
-        uint64_t bytes = declared_for(run->storage, work, target, source, size);
+        uint64_t bytes = ballast_bytes_of(run, work);
         work->hauled_at = atomic_fetch_add(&ballast->asked, bytes) + bytes;
     }
     run_show_progress(run);
@@ -143,17 +150,10 @@ bool ballast_move_on_host(Run *run, Work *work, uint64_t target, uint64_t source
     return true;
 }
 
-void ballast_enqueue(Run *run, Work *work, CUstream stream, uint64_t target, uint64_t source,
-                     size_t size) {
-    if (!run_is_timed(run))
-        return;
+bool ballast_enqueue(const Run *run, const Work *work, CUstream stream, Error *error) {
     const Storage *storage = run->storage;
-    Way way = storage_is_on_device(storage, target) ? WAY_WITHIN : WAY_DOWN;
-    if (!storage_is_on_device(storage, source))
-        way = source ? WAY_UP : WAY_FILL;
-    uint64_t bytes = declared_for(storage, work, target, source, size);
-    if (bytes >= LONG_COPY_BYTES)
-        channel_expect_long(run, work);
-    if (!enqueue(storage->ballast, way, bytes, stream, &run->error))
-        run_stop(run);
+    Way way = storage_is_on_device(storage, work->copy.target) ? WAY_WITHIN : WAY_DOWN;
+    if (!storage_is_on_device(storage, work->copy.source))
+        way = work->copy.source ? WAY_UP : WAY_FILL;
+    return enqueue(storage->ballast, way, ballast_bytes_of(run, work), stream, error);
 }

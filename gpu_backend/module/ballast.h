@@ -13,12 +13,10 @@ bool ballast_create(Storage *storage, Error *error);
  */
 bool ballast_rouse_driver(const Storage *storage, Error *error);
 
-/*
- * For a copy of `size` real bytes; the source of a fill is 0. In a run that is not timed they do
- * nothing. The first is for host memory alone, and is called until it is true.
- */
-bool ballast_move_on_host(Run *run, Work *work, uint64_t target, uint64_t source, size_t size);
-void ballast_enqueue(Run *run, Work *work, CUstream stream, uint64_t target, uint64_t source,
-                     size_t size);
+/* These are for the work's `copy`, in a timed run. */
+uint64_t ballast_bytes_of(const Run *run, const Work *work);
+/* For host memory alone. It is called until it is true. */
+bool ballast_move_on_host(Run *run, Work *work);
+bool ballast_enqueue(const Run *run, const Work *work, CUstream stream, Error *error);
 
 #endif

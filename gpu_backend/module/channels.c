@@ -1,7 +1,7 @@
-#include "gpu_backend/module/ballast.h"
+#include "gpu_backend/module/issuer.h"
 
 /* A burst of copies must leave the hardware queues to the kernels. */
-enum { MOST_BRIEF_OPERATIONS = 4 };
+enum { MOST_BRIEF_OPERATIONS = 4, MOST_BRIEF_WHEN_TIMED = HARDWARE_QUEUES / 2 };
 
 static int gpu_index(const Run *run, const Work *work) {
     return work->call.rank % run->gpus->count;
@@ -16,26 +16,49 @@ static const Gpu *enter_gpu(Run *run, const Work *work) {
     return NULL;
 }
 
+CUstream channel_stream(const Run *run, const Work *work) {
+    return gpu_of_rank(run->gpus, work->call.rank)->channels[work->channel % MOST_CHANNELS];
+}
+
+Notices *channel_notices(const Run *run, const Work *work) {
+    return &run->storage->mailbox->notices[work->channel];
+}
+
+uint64_t channel_end_notice(const Run *run, const Work *work) {
+    return run_is_timed(run) ? (uintptr_t)&channel_notices(run, work)->drained : 0;
+}
+
 /* The lowest is taken, so that few are ever used and they need not share hardware queues. */
-CUstream channel_take(Run *run, Work *work, bool is_brief) {
+static bool take_channel(Run *run, Work *work, bool is_brief) {
     ChannelUse *use = &run->channel_uses[gpu_index(run, work)];
     int lowest = 0;
     while (lowest < MOST_CHANNELS && use->is_taken[lowest])
         lowest++;
+    int most_brief = run_is_timed(run) ? MOST_BRIEF_WHEN_TIMED : MOST_BRIEF_OPERATIONS;
     work->lacks_channel =
-        lowest == MOST_CHANNELS || (is_brief && use->brief_operations == MOST_BRIEF_OPERATIONS);
-    const Gpu *gpu = work->lacks_channel ? NULL : enter_gpu(run, work);
-    if (!gpu)
-        return NULL;
+        lowest == MOST_CHANNELS || (is_brief && use->brief_operations == most_brief);
+    if (work->lacks_channel)
+        return false;
     use->is_taken[lowest] = true;
     use->brief_operations += is_brief;
     if (lowest >= use->most_taken)
         use->most_taken = lowest + 1;
     work->channel = gpu_index(run, work) * MOST_CHANNELS + lowest;
     work->is_brief = is_brief;
-    run->storage->mailbox->notices[work->channel] = (Notices){0};
+    *channel_notices(run, work) = (Notices){0};
     run_show_progress(run);
-    return gpu->channels[lowest];
+    return true;
+}
+
+bool channel_start(Run *run, Work *work, bool is_brief, Issue *issue) {
+    if (!take_channel(run, work, is_brief))
+        return false;
+    work->issue = issue;
+    if (run_is_timed(run))
+        issuer_add(run, work);
+    else if (enter_gpu(run, work) && !issue(run, work, channel_stream(run, work), &run->error))
+        run_stop(run);
+    return true;
 }
 
 void channel_expect_long(Run *run, Work *work) {
@@ -43,30 +66,36 @@ void channel_expect_long(Run *run, Work *work) {
     atomic_fetch_add(&run->long_operations, 1);
 }
 
-static bool is_drained_by_query(Run *run, CUstream stream) {
-    CUresult result = cuda.cuStreamQuery(stream);
-    if (result != CUDA_ERROR_NOT_READY && !driver_succeeded(result, "cuStreamQuery", &run->error))
-        run_stop(run);
-    return result == CUDA_SUCCESS;
+static bool has_notice(const Run *run, const Work *work) {
+    return __atomic_load_n(&channel_notices(run, work)->drained, __ATOMIC_ACQUIRE);
 }
 
-static bool is_drained_by_notice(Run *run, Work *work, const Gpu *gpu, CUstream stream) {
-    uint64_t *drained = &run->storage->mailbox->notices[work->channel].drained;
-    if (!work->awaits_notice && !gpu_raise_after(gpu, stream, drained, &run->error))
+static bool is_drained_by_query(Run *run, const Work *work) {
+    bool is_busy = true;
+    if (enter_gpu(run, work) && !stream_poll(channel_stream(run, work), 0, &is_busy, &run->error))
         run_stop(run);
-    work->awaits_notice = !__atomic_load_n(drained, __ATOMIC_ACQUIRE);
+    return !is_busy;
+}
+
+static bool is_drained_by_errand(Run *run, Work *work) {
+    const Gpu *gpu = work->awaits_notice ? NULL : enter_gpu(run, work);
+    uint64_t *notice = &channel_notices(run, work)->drained;
+    if (gpu && !gpu_raise_after(gpu, channel_stream(run, work), notice, &run->error))
+        run_stop(run);
+    work->awaits_notice = !has_notice(run, work);
     return !work->awaits_notice;
+}
+
+static bool is_drained(Run *run, Work *work) {
+    if (run_is_timed(run))
+        return has_notice(run, work);
+    return run->gpus->avoids_queries ? is_drained_by_errand(run, work)
+                                     : is_drained_by_query(run, work);
 }
 
 /* After a stop, a channel empties because its kernel gave up, which completes nothing. */
 bool channel_has_drained(Run *run, Work *work) {
-    const Gpu *gpu = enter_gpu(run, work);
-    if (!gpu)
-        return false;
-    CUstream stream = gpu->channels[work->channel % MOST_CHANNELS];
-    bool is_drained = run->gpus->avoids_queries ? is_drained_by_notice(run, work, gpu, stream)
-                                                : is_drained_by_query(run, stream);
-    if (!is_drained || run_is_stopping(run))
+    if (!is_drained(run, work) || run_is_stopping(run))
         return false;
     ChannelUse *use = &run->channel_uses[gpu_index(run, work)];
     use->is_taken[work->channel % MOST_CHANNELS] = false;
@@ -77,55 +106,19 @@ bool channel_has_drained(Run *run, Work *work) {
     return true;
 }
 
-bool channel_copy(Run *run, Work *work, uint64_t target, uint64_t source, size_t size) {
-    if (!size)
-        return true;
-    if (work->channel != NO_CHANNEL)
-        return channel_has_drained(run, work);
-    if (!storage_is_on_device(run->storage, target) &&
-        !storage_is_on_device(run->storage, source)) {
-        if (!ballast_move_on_host(run, work, target, source, size))
-            return false;
-        memmove((void *)target, (const void *)source, size);
-        return true;
-    }
-    CUstream stream = channel_take(run, work, true);
-    if (!stream)
-        return false;
-    ballast_enqueue(run, work, stream, target, source, size);
-    DISPATCH_CALL(run, cuMemcpyAsync, target, source, size, stream);
-    return false;
-}
-
-bool channel_fill(Run *run, Work *work, uint64_t target, unsigned char byte, size_t size) {
-    if (!size)
-        return true;
-    if (work->channel != NO_CHANNEL)
-        return channel_has_drained(run, work);
-    if (!storage_is_on_device(run->storage, target)) {
-        if (!ballast_move_on_host(run, work, target, 0, size))
-            return false;
-        memset((void *)target, byte, size);
-        return true;
-    }
-    CUstream stream = channel_take(run, work, true);
-    if (!stream)
-        return false;
-    ballast_enqueue(run, work, stream, target, 0, size);
-    DISPATCH_CALL(run, cuMemsetD8Async, target, byte, size, stream);
-    return false;
+static bool issue_errand(const Run *run, const Work *work, CUstream stream, Error *error) {
+    Errand errand = work->errand;
+    errand.rank = work->call.rank;
+    errand.channel = work->channel;
+    errand.notice = channel_end_notice(run, work);
+    return gpu_run_errand(gpu_of_rank(run->gpus, errand.rank), stream, errand, error);
 }
 
 bool channel_run_errand(Run *run, Work *work, Errand errand) {
     if (work->channel != NO_CHANNEL)
         return channel_has_drained(run, work);
-    CUstream stream = channel_take(run, work, errand.op != OP_WAIT);
-    errand.rank = work->call.rank;
-    errand.channel = work->channel;
-    void *parameters[] = {&errand};
-    if (stream)
-        DISPATCH_CALL(run, cuLaunchKernel, gpu_of_rank(run->gpus, errand.rank)->errand, 1, 1, 1, 1,
-                      1, 1, 0, stream, parameters, NULL);
+    work->errand = errand;
+    (void)channel_start(run, work, errand.op != OP_WAIT, issue_errand);
     return false;
 }
 

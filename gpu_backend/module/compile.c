@@ -44,9 +44,9 @@ static const char *translation_unit(const Program *program, Pool *pool, Error *e
     text_append(&source, "#include <runtime.cuh>\nnamespace ct_protocol {\n");
     append_line_directive(&source, program->path);
     bool complete = append_file(&source, program->path, error);
-    text_append(&source, "\n\n}\nvoid ct_device::bind_buffers(int ct_owner) {\n");
+    text_append(&source, "\n\n}\nvoid ct_device::bind_buffers() {\n");
     for (size_t i = 0; i < program->buffers.count; i++)
-        text_append(&source, "    ct_device::ct_bind(ct_protocol::%s, %zu, ct_owner);\n",
+        text_append(&source, "    ct_device::ct_bind(ct_protocol::%s, %zu);\n",
                     program->buffers.items[i].name, i);
     text_append(&source, "}\n");
     const char *unit = pool_take(pool, &source);

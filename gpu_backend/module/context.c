@@ -51,19 +51,26 @@ static bool launch_idly(CUfunction kernel, CUstream stream, Error *error) {
                      parameters, NULL);
 }
 
-static bool run_errand(const Gpu *gpu, CUstream stream, Errand errand, Error *error) {
+bool gpu_run_errand(const Gpu *gpu, CUstream stream, Errand errand, Error *error) {
     void *parameters[] = {&errand};
     return CUDA_CALL(error, cuLaunchKernel, gpu->errand, 1, 1, 1, 1, 1, 1, 0, stream, parameters,
                      NULL);
 }
 
+bool gpu_finish_copy(const Gpu *gpu, CUstream stream, Copy copy, uint64_t notice, Error *error) {
+    void *parameters[] = {&copy, &notice};
+    unsigned warps = copy.size ? 1 + ((unsigned)copy.size - 1) / FINISHING_WORD_BYTES : 1;
+    return CUDA_CALL(error, cuLaunchKernel, gpu->finish_copy, 1, 1, 1, warps * WARP_LANES, 1, 1, 0,
+                     stream, parameters, NULL);
+}
+
 bool gpu_run_idle_errand(const Gpu *gpu, CUstream stream, Error *error) {
-    return run_errand(gpu, stream, (Errand){.op = OP_START}, error);
+    return gpu_run_errand(gpu, stream, (Errand){.op = OP_START}, error);
 }
 
 bool gpu_raise_after(const Gpu *gpu, CUstream stream, uint64_t *word, Error *error) {
     *word = 0;
-    return run_errand(gpu, stream, (Errand){.op = OP_EXIT, .post.word = (uintptr_t)word}, error);
+    return gpu_run_errand(gpu, stream, (Errand){.op = OP_START, .notice = (uintptr_t)word}, error);
 }
 
 /* Whatever the driver sets up for a first launch, or for many busy streams, is set up now. */
@@ -94,6 +101,7 @@ static bool load_image(Gpus *gpus, Gpu *gpu, const void *image, Error *error) {
         !load_function(module, "ct_linger", &gpu->linger, error) ||
         !load_function(module, "ct_services", &gpu->services, error) ||
         !load_function(module, "ct_errand", &gpu->errand, error) ||
+        !load_function(module, "ct_finish_copy", &gpu->finish_copy, error) ||
         !load_function(module, "ct_move_matrix", &gpu->move_matrix, error) ||
         !load_function(module, "ct_fetch_string", &gpu->fetch_string, error))
         return false;

@@ -26,7 +26,7 @@ typedef struct Gpu {
     GpuIdentity identity;
     CUcontext context;
     CUfunction *kernels; /* as in Program.kernels; null for a host function */
-    CUfunction services, linger, errand, fetch_string, move_matrix;
+    CUfunction services, linger, errand, finish_copy, fetch_string, move_matrix;
     CUdeviceptr world;
     CUstream service_stream;
     CUstream channels[MOST_CHANNELS];
@@ -62,6 +62,9 @@ const char *gpus_fault(const Gpus *gpus);
 bool gpu_use(const Gpu *gpu, Error *error);
 /* Waits for the stream's work, or until the deadline. `is_late`, which may be null, tells which. */
 bool stream_poll(CUstream stream, double deadline_s, bool *is_late, Error *error);
+bool gpu_run_errand(const Gpu *gpu, CUstream stream, Errand errand, Error *error);
+/* Launches one that makes a small copy, which may be empty, and then sets the pinned word to 1. */
+bool gpu_finish_copy(const Gpu *gpu, CUstream stream, Copy copy, uint64_t notice, Error *error);
 /* Launches a kernel that does nothing. */
 bool gpu_run_idle_errand(const Gpu *gpu, CUstream stream, Error *error);
 /* Launches one that sets a word of pinned memory to 1, after the stream's earlier work. */

@@ -2,7 +2,6 @@
  */
 #include "gpu_backend/module/dispatcher.h"
 
-#include "gpu_backend/module/ballast.h"
 #include "gpu_backend/module/prompter.h"
 
 #include <sched.h>
@@ -72,9 +71,7 @@ static bool make_pass(Run *run) {
 
 static void *dispatch(void *argument) {
     Run *run = argument;
-    /* A thread's first calls of the driver are slow, so they come before the run's clock starts. */
-    if (!gpu_use(&run->gpus->items[0], &run->error) ||
-        (run_is_timed(run) && !ballast_rouse_driver(run->storage, &run->error)))
+    if (!gpu_use(&run->gpus->items[0], &run->error))
         run_stop(run);
     for (bool goes_on = true; goes_on && !run_is_stopping(run);) {
         run_lock(run);

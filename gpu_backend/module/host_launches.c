@@ -3,16 +3,12 @@
 
 enum { NOT_LAUNCHED, RUNNING, ENDED };
 
-static Notices *notices_of(const Run *run, const Work *work) {
-    return &run->storage->mailbox->notices[work->channel];
-}
-
 static bool lets_successor_start(const Run *run, const Work *kernel) {
     return kernel->stage == ENDED ||
-           (kernel->stage == RUNNING && mailbox_read(&notices_of(run, kernel)->triggered));
+           (kernel->stage == RUNNING && mailbox_read(&channel_notices(run, kernel)->triggered));
 }
 
-static void start_kernel(Run *run, Work *work, CUstream stream) {
+static bool issue_kernel(const Run *run, const Work *work, CUstream stream, Error *error) {
     _Static_assert((int)KERNEL_ARGUMENTS == (int)CT_MAX_ARGUMENTS_, "every argument has a place");
     const ct_launch_request *launch = &work->launch;
     KernelLaunch parameter = {
@@ -25,9 +21,8 @@ static void start_kernel(Run *run, Work *work, CUstream stream) {
         parameter.arguments[i] =
             (KernelArgument){launch->arguments[i].integer, launch->arguments[i].real};
     void *parameters[] = {&parameter};
-    DISPATCH_CALL(run, cuLaunchKernel, work_function(run, work), (unsigned)launch->blocks, 1, 1,
-                  (unsigned)launch->warps * WARP_LANES, 1, 1, 0, stream, parameters, NULL);
-    work->stage = RUNNING;
+    return CUDA_CALL(error, cuLaunchKernel, work_function(run, work), (unsigned)launch->blocks, 1,
+                     1, (unsigned)launch->warps * WARP_LANES, 1, 1, 0, stream, parameters, NULL);
 }
 
 /* An early kernel is complete only once its predecessor is, whether it waited for that or not. */
@@ -35,14 +30,13 @@ static bool run_kernel(Run *run, Work *work) {
     if (work->stage == NOT_LAUNCHED) {
         if (work->partner && !lets_successor_start(run, work->partner))
             return false;
-        CUstream stream = channel_take(run, work, false);
-        if (!stream)
+        if (!channel_start(run, work, false, issue_kernel))
             return false;
-        start_kernel(run, work, stream);
+        work->stage = RUNNING;
     }
     bool predecessor_ended = work_is_done(work->partner);
     if (work->stage == RUNNING && predecessor_ended)
-        __atomic_store_n(&notices_of(run, work)->predecessor_ended, 1, __ATOMIC_RELEASE);
+        __atomic_store_n(&channel_notices(run, work)->predecessor_ended, 1, __ATOMIC_RELEASE);
     if (work->stage == RUNNING && channel_has_drained(run, work))
         work->stage = ENDED;
     return work->stage == ENDED && predecessor_ended;

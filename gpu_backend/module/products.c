@@ -166,9 +166,12 @@ static bool enqueue_product(const Run *run, const Work *work, CUstream stream, E
                          .source_row_pitch = full.columns,
                          .target_row_pitch = real.columns,
                          .target_column_pitch = 1};
+    uint64_t notice = channel_end_notice(run, work);
     return clear_operands(multiplier, places, stream, error) &&
            move_matrix(gpu, left, stream, error) && move_matrix(gpu, right, stream, error) &&
-           call_library(multiplier, kind, stream, error) && move_matrix(gpu, result, stream, error);
+           call_library(multiplier, kind, stream, error) &&
+           move_matrix(gpu, result, stream, error) &&
+           (!notice || gpu_finish_copy(gpu, stream, (Copy){0}, notice, error));
 }
 
 /* A product waits for no agent, so taking turns cannot invent a deadlock. */
@@ -178,15 +181,12 @@ static bool multiply(Run *run, Work *work) {
         *is_busy = !channel_has_drained(run, work);
         return !*is_busy;
     }
-    CUstream stream = *is_busy ? NULL : channel_take(run, work, true);
-    if (!stream)
+    if (*is_busy || !channel_start(run, work, true, enqueue_product))
         return false;
     *is_busy = true;
     ProductShape full = product_shape(work->request.expected);
     if ((uint64_t)full.rows * full.inner * full.columns >= LONG_PRODUCT)
         channel_expect_long(run, work);
-    if (!enqueue_product(run, work, stream, &run->error))
-        run_stop(run);
     return false;
 }
 

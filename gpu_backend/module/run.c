@@ -4,6 +4,7 @@
 #include "base/stopwatch.h"
 #include "gpu_backend/module/dispatcher.h"
 #include "gpu_backend/module/host_thread.h"
+#include "gpu_backend/module/issuer.h"
 #include "gpu_backend/module/processes/exchange.h"
 #include "gpu_backend/module/processes/joint_run.h"
 #include "gpu_backend/module/services.h"
@@ -57,7 +58,7 @@ static bool start_threads(Run *run, Error *error) {
         if (!host_thread_start(run, rank, NULL, error))
             return false;
     }
-    if (!dispatcher_start(run, error))
+    if ((run_is_timed(run) && !issuer_start(run, error)) || !dispatcher_start(run, error))
         return false;
     for (const HostThread *thread = run->threads; thread; thread = thread->next)
         while (!atomic_load(&thread->ready))
@@ -75,13 +76,17 @@ static double grace_s(const Run *run) {
     return run->plan.timeout_s > LEAST_GRACE_S ? run->plan.timeout_s : LEAST_GRACE_S;
 }
 
+static bool calls_driver(const Run *run) {
+    return !atomic_load(&run->dispatcher_ended) || !issuer_has_ended(run);
+}
+
 static bool await_threads(Run *run, Error *error) {
     double start_s = seconds_now();
-    while (!atomic_load(&run->dispatcher_ended) || atomic_load(&run->live_threads)) {
+    while (calls_driver(run) || atomic_load(&run->live_threads)) {
         double waited_s = seconds_now() - start_s;
         if (waited_s > HOST_GRACE_S + grace_s(run)) {
             error_set(error, "the run hung, and %s cannot be stopped",
-                      atomic_load(&run->dispatcher_ended) ? "a host thread" : "a CUDA call");
+                      calls_driver(run) ? "a CUDA call" : "a host thread");
             return error_remedy(error, "look for a kernel that never ends or host code that "
                                        "blocks; `crosstalk check` gives the line");
         }
@@ -97,6 +102,7 @@ static bool join_threads(Run *run, Error *error) {
     if (!await_threads(run, error))
         return false;
     (void)pthread_join(run->dispatcher, NULL);
+    issuer_join(run);
     const Error *failure = &run->error;
     for (HostThread *thread = run->threads; thread; thread = thread->next) {
         host_thread_join(thread);

@@ -55,6 +55,7 @@ typedef struct Run {
     atomic_bool dispatcher_ended;
     atomic_bool is_idle, others_are_busy; /* the dispatcher serves MPI until no process is busy */
     Error error;                          /* the dispatcher's */
+    struct Issuer *issuer;                /* null unless the run is timed */
 
     /* The lock, and what it guards. */
     atomic_bool is_locked;

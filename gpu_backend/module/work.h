@@ -15,6 +15,9 @@
 /* Takes the work as far as it can go without waiting. True once it is complete. */
 typedef bool Advance(Run *run, Work *work);
 
+/* Hands the work to the driver. It needs no lock, so it reads only what is settled by then. */
+typedef bool Issue(const Run *run, const Work *work, CUstream stream, Error *error);
+
 enum { NO_CHANNEL = -1 };
 
 /* How things stood for work that was active when its run ended. */
@@ -54,6 +57,11 @@ struct Work {
     uint64_t due_ns, pauses;
     int stage; /* for `advance`; a change counts as progress */
     int channel;
+    Issue *issue;
+    union {
+        Errand errand;
+        Copy copy;
+    };
     bool is_brief, lacks_channel, lacks_turn, is_held, was_waited_for;
     bool awaits_notice; /* that its channel has drained */
     uint64_t transit;   /* where its bytes rest on the way */
@@ -91,23 +99,29 @@ void work_mismatch(Run *run, const Work *first, const Work *second, Text *reason
 /* channels.c: the real streams. A channel holds one operation at a time. */
 
 /*
- * One of the rank's GPU, whose context becomes current; null if none is free now. A brief operation
- * is one that waits for no agent of the protocol.
+ * Starts the work on a channel of its rank's GPU; false if none is free now. A brief operation is
+ * one that waits for no agent of the protocol.
  */
-CUstream channel_take(Run *run, Work *work, bool is_brief);
+bool channel_start(Run *run, Work *work, bool is_brief, Issue *issue);
+CUstream channel_stream(const Run *run, const Work *work);
+Notices *channel_notices(const Run *run, const Work *work);
+/*
+ * A timed run does not ask the driver whether work has ended, since each question would hold up
+ * the launches. The work's last kernel sets this word to 1 instead. It is 0 in any other run.
+ */
+uint64_t channel_end_notice(const Run *run, const Work *work);
 /* The channel's operation shows no progress, and may outlast the watchdog's short silence. */
 void channel_expect_long(Run *run, Work *work);
 /* Gives the channel back if its operation has ended. */
 bool channel_has_drained(Run *run, Work *work);
-/* Each of these is called with the same arguments until it is true. */
-bool channel_copy(Run *run, Work *work, uint64_t target, uint64_t source, size_t size);
-bool channel_fill(Run *run, Work *work, uint64_t target, unsigned char byte, size_t size);
+/* It is called with the same arguments until it is true. */
 bool channel_run_errand(Run *run, Work *work, Errand errand);
 CUfunction work_function(const Run *run, const Work *kernel);
 /* Fills in each active work's standstill, after the run. */
 bool channels_take_stock(Run *run, Error *error);
 
-/* A failure stops the run. */
-#define DISPATCH_CALL(run, ...) (CUDA_CALL(&(run)->error, __VA_ARGS__) ? (void)0 : run_stop(run))
+/* copies.c. Each of these is called with the same arguments until it is true. */
+bool channel_copy(Run *run, Work *work, uint64_t target, uint64_t source, size_t size);
+bool channel_fill(Run *run, Work *work, uint64_t target, unsigned char byte, size_t size);
 
 #endif

@@ -71,6 +71,7 @@ typedef enum {
     NET_FENCE,
     PUT,
     BLOCKING_PUT,
+    BLOCKING_PUT_SIGNAL,
     QUIET_PUT,
     SIGNAL
 } step_kind;
@@ -112,6 +113,9 @@ static void post(int kind, int size, int step) {
         ct_net_fence();
     else if (kind == BLOCKING_PUT)
         ct_put(payload(size, row), payload(size, 0), BYTES, partner());
+    else if (kind == BLOCKING_PUT_SIGNAL)
+        ct_put_signal(payload(size, row), payload(size, 0), BYTES, sink, CT_SIGNAL_ADD, 1,
+                      partner());
     else
         ct_put_nbi(payload(size, row), payload(size, 0), BYTES, partner());
     if (kind <= SPACED_PUT_SIGNAL)
@@ -295,6 +299,7 @@ static void probe_host_calls(context *at) {
     PROBE("host barrier", ranks, CALLS, ct_sync_all());
     PROBE("lock", 1, CALLS, (ct_lock(lock), ct_unlock(lock)));
     PROBE("spawn and join", 1, 2, ct_join(ct_spawn(do_nothing)));
+    PROBE("spawn and join, 4 ranks", ranks, 1, (ct_join(ct_spawn(do_nothing)), ct_sync_all()));
     PROBE("event record", 1, CALLS, ct_event_record(at->event, at->stream));
     PROBE("idle query", 1, CALLS, ct_stream_query(at->stream));
     PROBE("idle sync", 1, CALLS, ct_stream_sync(at->stream));
@@ -348,6 +353,7 @@ static void probe_posts(context *at) {
     PROBE("puts, 192 KiB", 1, 1, launch_steps(at, 1, 1, PUT, MEDIUM));
     PROBE("puts of 3 warps", 1, 1, launch_steps(at, POSTERS, 1, PUT, SMALL));
     PROBE("blocking puts", 1, 1, launch_steps(at, 1, 1, BLOCKING_PUT, SMALL));
+    PROBE("blocking puts with signals", 1, 1, launch_steps(at, 1, 1, BLOCKING_PUT_SIGNAL, SMALL));
     PROBE("put and quiet", 1, 1, launch_steps(at, 1, 1, QUIET_PUT, SMALL));
     PROBE("signals", 1, 1, launch_steps(at, 1, 1, SIGNAL, 0));
     PROBE("signals of 3 warps", 1, 1, launch_steps(at, POSTERS, 1, SIGNAL, 0));
@@ -356,6 +362,8 @@ static void probe_posts(context *at) {
     PROBE("put trips, 6 MiB", 2, 1, play(at, BY_PUT_SIGNAL, LARGE));
     PROBE("host signal and quiet", 1, LAUNCHES,
           (ct_signal(sink, CT_SIGNAL_ADD, 1, partner()), ct_quiet()));
+    PROBE("host signal and quiet, 4 ranks", ranks, LAUNCHES,
+          (ct_signal(sink, CT_SIGNAL_ADD, 1, partner()), ct_quiet(), ct_sync_all()));
     PROBE("host signal trips", 2, LAUNCHES, signal_host_to_host(at->turn + time));
 }
 

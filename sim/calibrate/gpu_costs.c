@@ -1,7 +1,7 @@
 /*
  * A simulated time is a sum of costs along the critical path, so it is linear in them until that
- * path changes. The fit is therefore Gauss-Newton, with `sim` itself as the function: no probe
- * needs a formula. It takes some 300 executions of a few thousand steps.
+ * path changes. The fit is therefore Levenberg-Marquardt, with `sim` itself as the function: no
+ * probe needs a formula. It takes some 500 executions of a few thousand steps.
  */
 #include "sim/calibrate/gpu_costs.h"
 
@@ -12,15 +12,16 @@
 #include <math.h>
 #include <stddef.h>
 
-enum { MOST_ITERATIONS = 16, MOST_HALVINGS = 4, MOST_RANKS = 1024, DIGITS = 4 };
+enum { MOST_ITERATIONS = 16, MOST_STALLS = 2, DAMPINGS = 7, MOST_RANKS = 1024, DIGITS = 4 };
 
 /* A bandwidth is fitted as the time for this many bytes. */
 static const double RATE_BYTES = 1e6;
 /* Every cost stays above zero, or a polling loop would stop the clock. */
 static const double LEAST_S = 1e-9;
-static const double NUDGE_SHARE = 0.02, LEAST_NUDGE_S = 10e-9;
-/* The slopes hold only nearby, so one step changes no cost by more than this. */
-static const double LARGEST_FACTOR = 3, LARGEST_RISE_S = 200e-9;
+/* A cost changes by shares of itself plus this, so that one near zero can recover. */
+static const double SMALLEST_SCALE_S = 500e-9;
+static const double FIRST_NUDGE = 0.1, LEAST_NUDGE = 0.01;
+static const double MOST_DAMPING = 1, DAMPING_RATIO = 3;
 static const double LEAST_GAIN = 0.005, SMALLEST_LOSS = 1e-6;
 static const double LARGE_ERROR = 0.1, DOUBTFUL_ERROR = 0.25;
 
@@ -39,22 +40,23 @@ typedef struct Unknown {
 /* The first guesses are orders of magnitude. From further off, the fit finds a worse minimum. */
 /* clang-format off */
 static const Unknown unknowns[] = {
-    TIME(costs.launch, 1), TIME(one_gpu.launch, 10), TIME(one_gpu.poll, 1),
-    TIME(one_gpu.dispatch, 5), TIME(one_gpu.changeover, 2), TIME(costs.kernel_start, 2),
-    TIME(one_gpu.kernel_end, 2), TIME(costs.host_function, 100), TIME(one_gpu.errand, 2),
-    TIME(one_gpu.errand_return, 5), TIME(pcie.latency, 5), TIME(one_gpu.upload, 2),
+    TIME(costs.launch, 1), TIME(one_gpu.launch, 10), TIME(one_gpu.dispatch, 5),
+    TIME(one_gpu.changeover, 2), TIME(costs.kernel_start, 2), TIME(one_gpu.kernel_end, 2),
+    TIME(costs.host_function, 100), TIME(one_gpu.errand, 2), TIME(one_gpu.errand_return, 5),
+    TIME(pcie.latency, 5), TIME(one_gpu.upload, 2), TIME(one_gpu.upload_per_mb, 2),
     BANDWIDTH(pcie.bandwidth, 50), BANDWIDTH(one_gpu.duplex_bandwidth, 50),
-    TIME(one_gpu.device_copy, 10), BANDWIDTH(memory_bandwidth, 2000), TIME(one_gpu.host_copy, 1),
-    BANDWIDTH(one_gpu.host_bandwidth, 20), TIME(costs.message, 2), TIME(one_gpu.message_leg, 2),
-    TIME(costs.stream_sync, 2), TIME(costs.query, 0.2), TIME(costs.enqueue, 1),
-    TIME(costs.host_barrier, 1), TIME(costs.block_barrier, 0.2), TIME(costs.grid_barrier, 1),
-    TIME(costs.thread_sync, 0.2), TIME(costs.spawn, 100), TIME(one_gpu.host_call, 0.5),
-    TIME(one_gpu.host_atomic, 0.2), TIME(one_gpu.warp_call, 2), TIME(one_gpu.address_check, 1),
-    TIME(one_gpu.read, 0.2), TIME(one_gpu.pinned_read, 0.5), TIME(costs.atomic, 0.5),
-    TIME(one_gpu.fetch, 0.5), TIME(costs.fence, 0.2), TIME(one_gpu.acquire, 0.2),
-    TIME(one_gpu.release, 0.2), TIME(one_gpu.system_release, 1), TIME(nvlink.latency, 1),
-    TIME(costs.post, 0.5), TIME(one_gpu.put_return, 0.5), TIME(costs.quiet, 0.5),
-    TIME(nic.latency, 0.5), BANDWIDTH(nic.bandwidth, 50), TIME(one_gpu.nic_post, 5),
+    TIME(one_gpu.copy_ramp, 2), TIME(one_gpu.device_copy, 10), BANDWIDTH(memory_bandwidth, 2000),
+    TIME(one_gpu.host_copy, 1), BANDWIDTH(one_gpu.host_bandwidth, 20), TIME(costs.message, 2),
+    TIME(one_gpu.message_leg, 2), TIME(costs.stream_sync, 2), TIME(costs.query, 0.2),
+    TIME(costs.enqueue, 1), TIME(costs.host_barrier, 1), TIME(costs.block_barrier, 0.2),
+    TIME(costs.grid_barrier, 1), TIME(costs.thread_sync, 0.2), TIME(costs.spawn, 20),
+    TIME(one_gpu.thread_start, 50), TIME(one_gpu.host_call, 0.5), TIME(one_gpu.host_atomic, 0.2),
+    TIME(one_gpu.warp_call, 2), TIME(one_gpu.address_check, 1), TIME(one_gpu.read, 0.2),
+    TIME(one_gpu.pinned_read, 0.5), TIME(costs.atomic, 0.5), TIME(one_gpu.fetch, 0.5),
+    TIME(costs.fence, 0.2), TIME(one_gpu.acquire, 0.2), TIME(one_gpu.release, 0.2),
+    TIME(one_gpu.system_release, 1), TIME(nvlink.latency, 1), TIME(costs.post, 0.5),
+    TIME(one_gpu.put_return, 0.5), TIME(costs.quiet, 0.5), TIME(nic.latency, 0.5),
+    BANDWIDTH(nic.bandwidth, 50), TIME(one_gpu.nic_post, 3), TIME(one_gpu.nic_payload, 1),
     TIME(one_gpu.nic_signal, 1),
 };
 /* clang-format on */
@@ -73,7 +75,9 @@ typedef struct Fitter {
     double loss;
     /* By probe, as log(simulated / measured): of the best guess, and of the one being tried. */
     double *errors, *trial_errors;
-    double *slopes; /* [probe][unknown] */
+    /* These have a row for each probe, and then one for each unknown. */
+    double *weighted_errors;
+    double *slopes; /* [row][unknown] */
 } Fitter;
 
 static double *value_in(Platform *platform, const Unknown *unknown) {
@@ -155,10 +159,17 @@ static bool keep_if_better(Fitter *fitter, const Guess *guess, Error *error) {
     return true;
 }
 
-static bool find_slopes(Fitter *fitter, Error *error) {
+static double scale_of(double time_s) {
+    return time_s + SMALLEST_SCALE_S;
+}
+
+/* `share` may be negative: where two paths are equally long, the slopes differ on either side. */
+static bool find_slopes(Fitter *fitter, double share, Error *error) {
     for (size_t k = 0; k < UNKNOWNS; k++) {
         Guess nudged = fitter->best;
-        double nudge_s = fmax(NUDGE_SHARE * nudged.times_s[k], LEAST_NUDGE_S);
+        double nudge_s = share * scale_of(nudged.times_s[k]);
+        if (nudged.times_s[k] + nudge_s < LEAST_S)
+            nudge_s = -nudge_s;
         nudged.times_s[k] += nudge_s;
         if (!try_guess(fitter, &nudged, error))
             return false;
@@ -170,26 +181,26 @@ static bool find_slopes(Fitter *fitter, Error *error) {
     return true;
 }
 
-/* A whole step may cross to another critical path, where it does harm. */
-static bool take_step(Fitter *fitter, Error *error) {
-    if (!find_slopes(fitter, error))
+/* A long step may cross to another critical path, where it does harm. So several are tried. */
+static bool take_step(Fitter *fitter, int iteration, Error *error) {
+    double share = fmax(LEAST_NUDGE, FIRST_NUDGE / (1 + iteration));
+    if (!find_slopes(fitter, iteration % 2 ? -share : share, error))
         return false;
-    Guess start = fitter->best, next = start;
-    double *weighted = fitter->trial_errors;
-    for (size_t i = 0; i < fitter->measured->count; i++)
-        weighted[i] = weight_of(fitter->errors[i]) * fitter->errors[i];
-    least_squares_improve(
-        &(LinearErrors){fitter->slopes, weighted, fitter->measured->count, UNKNOWNS}, LEAST_S,
-        next.times_s);
-    for (size_t k = 0; k < UNKNOWNS; k++)
-        next.times_s[k] = fmin(fmax(next.times_s[k], start.times_s[k] / LARGEST_FACTOR),
-                               start.times_s[k] * LARGEST_FACTOR + LARGEST_RISE_S);
-    double loss = fitter->loss;
-    for (int i = 0; i <= MOST_HALVINGS && fitter->loss == loss; i++) {
+    size_t probes = fitter->measured->count;
+    for (size_t i = 0; i < probes; i++)
+        fitter->weighted_errors[i] = weight_of(fitter->errors[i]) * fitter->errors[i];
+    Guess start = fitter->best;
+    double damping = MOST_DAMPING;
+    for (int i = 0; i < DAMPINGS && i <= iteration + 1; i++, damping /= DAMPING_RATIO) {
+        /* A further row for each unknown makes its relative change an error. */
+        for (size_t k = 0; k < UNKNOWNS; k++)
+            fitter->slopes[(probes + k) * UNKNOWNS + k] = damping / scale_of(start.times_s[k]);
+        Guess next = start;
+        least_squares_improve(
+            &(LinearErrors){fitter->slopes, fitter->weighted_errors, probes + UNKNOWNS, UNKNOWNS},
+            LEAST_S, next.times_s);
         if (!keep_if_better(fitter, &next, error))
             return false;
-        for (size_t k = 0; k < UNKNOWNS; k++)
-            next.times_s[k] = (next.times_s[k] + start.times_s[k]) / 2;
     }
     return true;
 }
@@ -201,13 +212,12 @@ static bool fit(Fitter *fitter, Error *error) {
         first.times_s[k] = unknowns[k].first_guess_s;
     if (!keep_if_better(fitter, &first, error))
         return false;
-    double before = INFINITY;
-    for (int i = 0; i < MOST_ITERATIONS && fitter->loss > SMALLEST_LOSS &&
-                    fitter->loss < (1 - LEAST_GAIN) * before;
-         i++) {
-        before = fitter->loss;
-        if (!take_step(fitter, error))
+    for (int i = 0, stalls = 0;
+         i < MOST_ITERATIONS && stalls < MOST_STALLS && fitter->loss > SMALLEST_LOSS; i++) {
+        double before = fitter->loss;
+        if (!take_step(fitter, i, error))
             return false;
+        stalls = fitter->loss < (1 - LEAST_GAIN) * before ? 0 : stalls + 1;
     }
     apply(fitter->platform, &fitter->best, true);
     if (!find_errors(fitter, fitter->errors, error))
@@ -279,13 +289,15 @@ bool calibrate_gpu_costs(Platform *platform, const Program *program, const Probe
                      .loss = INFINITY,
                      .errors = allocate(measured->count, sizeof(double)),
                      .trial_errors = allocate(measured->count, sizeof(double)),
-                     .slopes = allocate(measured->count * UNKNOWNS, sizeof(double))};
+                     .weighted_errors = allocate(measured->count + UNKNOWNS, sizeof(double)),
+                     .slopes = allocate((measured->count + UNKNOWNS) * UNKNOWNS, sizeof(double))};
     bool is_fitted = fit(&fitter, error);
     if (is_fitted) {
         report_costs(platform, report);
         report_errors(measured, fitter.errors, report);
     }
     free(fitter.slopes);
+    free(fitter.weighted_errors);
     free(fitter.trial_errors);
     free(fitter.errors);
     machine_free(machine);

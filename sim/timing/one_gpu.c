@@ -2,13 +2,12 @@
 
 #include <math.h>
 
-/* A copy is two calls: the declared bytes, and the real words. A product is five. */
-enum { CALLS_PER_COPY = 2, CALLS_PER_PRODUCT = 5 };
+/* A copy is two calls: the declared bytes, and a kernel for the real words. A product is six. */
+enum { CALLS_PER_COPY = 2, CALLS_PER_PRODUCT = 6 };
 
 static Event peek(const OneGpu *gpu, ActorId actor) {
     Event event = {0};
-    const char *kernel = NULL;
-    (void)machine_peek(gpu->machine, actor, &event, &kernel);
+    (void)machine_peek(gpu->machine, actor, &event, NULL);
     return event;
 }
 
@@ -33,7 +32,9 @@ static Turn turn_of_copy(const Platform *platform, bool from_device, bool to_dev
         turn.latency_s = costs->device_copy_s;
     } else {
         turn.copier = to_device ? COPIER_UPLOAD : COPIER_DOWNLOAD;
-        turn.copy_s = (double)bytes / platform->pcie.bandwidth;
+        turn.copy_s = (double)bytes / platform->pcie.bandwidth +
+                      (to_device ? (double)bytes * 1e-6 * costs->upload_per_mb_s : 0);
+        turn.copy_s += fmin(turn.copy_s, costs->copy_ramp_s);
         turn.bus_s = costs->duplex_bandwidth > 0 ? (double)bytes / costs->duplex_bandwidth : 0;
         turn.latency_s = platform->pcie.latency_s + (to_device ? costs->upload_s : 0);
     }
@@ -125,17 +126,10 @@ static void price_stream_step(const OneGpu *gpu, const Offer *offer, Price *pric
         price_errand(costs, price);
     else if (offer->op == OP_KERNEL_BEGIN)
         price->turn.driver_s = costs->launch_s;
-    else if (offer->op == OP_KERNEL_END)
-        price->turn.awaits_driver = true; /* the dispatcher has to notice */
     else if (offer->op == OP_MATMUL)
         price->turn.driver_s = CALLS_PER_PRODUCT * costs->dispatch_s;
     if (offer->op == OP_KERNEL_END || offer->op == OP_WAIT || offer->op == OP_MATMUL)
         price->delay_s += costs->kernel_end_s;
-}
-
-/* The dispatcher holds the same lock while it calls the driver. */
-static bool takes_lock(Operation op) {
-    return op >= OP_STREAM_CREATE && op <= OP_TRY_POP;
 }
 
 static void price_host_step(const OneGpu *gpu, const Offer *offer, Price *price) {
@@ -146,8 +140,10 @@ static void price_host_step(const OneGpu *gpu, const Offer *offer, Price *price)
         price->delay_s = price->work_s = gpu->platform->one_gpu.host_atomic_s;
     else if (needs_errand(op))
         price_errand(&gpu->platform->one_gpu, price);
-    else
-        price->turn.awaits_driver = takes_lock(offer_subject(offer));
+    else if (op == OP_START && offer->agent.kind == AGENT_HOST && offer->agent.launch)
+        price->delay_s += gpu->platform->one_gpu.thread_start_s;
+    else if (op == OP_SPAWN) /* no work can start meanwhile */
+        *price = (Price){.turn.driver_s = price->delay_s};
 }
 
 static uint64_t *receives_on_device(OneGpu *gpu, const AgentName *agent) {
@@ -194,15 +190,15 @@ void one_gpu_price_post(const OneGpu *gpu, ActorId actor, const Offer *offer, Pr
     }
     /* The NIC moves nothing while it handles a post, so that time counts as bytes. */
     const OneGpuCosts *costs = &platform->one_gpu;
-    double handling_s =
-        costs->nic_post_s + (operation_has_signal(offer_subject(offer)) ? costs->nic_signal_s : 0);
+    Operation op = offer_subject(offer);
+    double handling_s = costs->nic_post_s + (op == OP_SIGNAL ? 0 : costs->nic_payload_s) +
+                        (operation_has_signal(op) ? costs->nic_signal_s : 0);
     price->transfer.bytes += llround(fmin(handling_s * platform->nic.bandwidth, 1e18));
 }
 
 double one_gpu_note_step(OneGpu *gpu, const Offer *offer) {
     const OneGpuCosts *costs = &gpu->platform->one_gpu;
     Operation op = offer->op;
-    gpu->running_kernels += (op == OP_KERNEL_BEGIN) - (op == OP_KERNEL_END);
     if (!operation_is_call(op) || op == OP_FAIL)
         return 0;
     if (offer->agent.kind == AGENT_STREAM)
@@ -228,31 +224,13 @@ static double time_in_driver(OneGpu *gpu, const Turn *turn) {
     return turn->driver_s + gpu->platform->one_gpu.changeover_s;
 }
 
-/* The dispatcher goes round all that is under way, and asks the driver whether each has ended. */
-static double time_of_round(OneGpu *gpu, double now_s) {
-    size_t kept = 0;
-    for (size_t i = 0; i < gpu->ends_s.count; i++)
-        if (gpu->ends_s.items[i] > now_s)
-            gpu->ends_s.items[kept++] = gpu->ends_s.items[i];
-    gpu->ends_s.count = kept;
-    return (gpu->running_kernels + (double)kept) * gpu->platform->one_gpu.poll_s;
-}
-
 double one_gpu_take_turn(OneGpu *gpu, const Turn *turn, double now_s) {
-    double issued_s = now_s;
-    if (turn->awaits_driver || turn->driver_s > 0) {
-        gpu->driver_free_at_s = fmax(gpu->driver_free_at_s, now_s) + time_in_driver(gpu, turn);
-        issued_s = gpu->driver_free_at_s + time_of_round(gpu, now_s);
-    }
+    double issued_s = queue_for(&gpu->driver_free_at_s, now_s, time_in_driver(gpu, turn));
     double copied_s = queue_for(&gpu->copiers_free_at_s[turn->copier], issued_s, turn->copy_s);
     double carried_s = queue_for(&gpu->bus_free_at_s, issued_s, turn->bus_s);
-    double end_s = fmax(copied_s, carried_s) + turn->latency_s;
-    if (turn->driver_s > 0 && end_s > issued_s)
-        VECTOR_PUSH(&gpu->ends_s, end_s);
-    return end_s - now_s;
+    return fmax(copied_s, carried_s) + turn->latency_s - now_s;
 }
 
 void one_gpu_free(OneGpu *gpu) {
-    VECTOR_FREE(&gpu->ends_s);
     map_free(&gpu->receives_on_device);
 }

@@ -13,8 +13,6 @@ typedef struct OneGpu {
     Machine *machine;
     double driver_free_at_s, bus_free_at_s, copiers_free_at_s[COPIER_COUNT];
     bool driver_was_copying;
-    int32_t running_kernels;
-    VECTOR(double) ends_s;  /* of the copies and errands that may still be under way */
     Map receives_on_device; /* by agent, of its latest blocking receive */
 } OneGpu;
 

@@ -37,11 +37,12 @@ typedef enum Placement { PLACEMENT_OWN_GPUS, PLACEMENT_ONE_GPU } Placement;
 
 /* What a run of the GPU backend pays besides. docs/gpu-timing.md says what each one is. */
 typedef struct OneGpuCosts {
-    double dispatch_s, launch_s, poll_s, changeover_s, kernel_end_s, errand_s, errand_return_s;
-    double upload_s, duplex_bandwidth, device_copy_s, host_copy_s, host_bandwidth, message_leg_s;
-    double host_call_s, host_atomic_s, warp_call_s, address_check_s, fetch_s;
+    double dispatch_s, launch_s, changeover_s, kernel_end_s, errand_s, errand_return_s;
+    double upload_s, upload_per_mb_s, duplex_bandwidth, copy_ramp_s;
+    double device_copy_s, host_copy_s, host_bandwidth, message_leg_s;
+    double host_call_s, host_atomic_s, thread_start_s, warp_call_s, address_check_s, fetch_s;
     double read_s, pinned_read_s, acquire_s, release_s, system_release_s;
-    double nic_post_s, nic_signal_s, put_return_s;
+    double nic_post_s, nic_payload_s, nic_signal_s, put_return_s;
 } OneGpuCosts;
 
 typedef enum Shape {

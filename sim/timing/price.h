@@ -18,7 +18,6 @@ typedef struct Turn {
     double driver_s, copy_s, latency_s;
     double bus_s; /* of an upload or download, on a bus that both share */
     Copier copier;
-    bool awaits_driver; /* even if it has no work for it */
 } Turn;
 
 /* First the transfer leaves its source, or else the turn is taken; then the delay passes. */

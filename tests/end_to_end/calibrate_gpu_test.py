@@ -23,7 +23,7 @@ one_gpu: {dispatch: 3.5us, kernel_end: 5us, errand: 6us, errand_return: 4us, dev
   read: 0.3us, pinned_read: 1.3us, acquire: 0.4us, release: 0.9us, system_release: 2.1us,
   nic_post: 4.5us, nic_signal: 2us, put_return: 1.8us, launch: 6us, changeover: 1us, upload: 3us,
   duplex_bandwidth: 70GB/s, message_leg: 0.8us, address_check: 0.6us, fetch: 0.9us,
-  poll: 0.5us}
+  upload_per_mb: 4us, copy_ramp: 3us, nic_payload: 1.4us, thread_start: 25us}
 """
 
 
@@ -37,14 +37,14 @@ class CalibrateGpuTest(ToolTest):
     def test_the_fit_predicts_protocols_that_it_did_not_see(self) -> None:
         trace = self.simulate_probes()
         fit = self.expect("no-hazard-seen", "calibrate", "--gpu-trace", trace, "-o", "fit.yaml")
-        self.assertLess(fit["mean_probe_error"], 0.005)
-        self.assertLess(fit["worst_probe_error"], 0.06)
+        self.assertLess(fit["worst_probe_error"], 0.01)
         costs = {row["key"]: row["time_s"] or row["bandwidth"] for row in fit["costs"]}
         for key, truth in [
             ("pcie.bandwidth", 45e9),
             ("nic.bandwidth", 35e9),
             ("one_gpu.duplex_bandwidth", 70e9),
             ("one_gpu.dispatch", 3.5e-6),
+            ("one_gpu.upload_per_mb", 4e-6),
             ("one_gpu.system_release", 2.1e-6),
         ]:
             self.assertAlmostEqual(costs[key] / truth, 1, delta=0.05, msg=key)

@@ -1,20 +1,49 @@
 """`gpu --timed`, and `calibrate --gpu`. How close the times come is for bench/sim_accuracy.py."""
 
-from hardware_support import ON_STAND_IN, PROTOCOLS, HardwareTest, main, needs_stand_in
+from hardware_support import (
+    IMPATIENT,
+    ON_STAND_IN,
+    PROTOCOLS,
+    HardwareTest,
+    main,
+    needs_hardware,
+    needs_stand_in,
+    precompile,
+    settings,
+)
 
 TIMED = ("--timed", "--runs", "2", "--timeout", "20s")
+ONCE = ("--timed", "--runs", "1", *IMPATIENT)
 # Above what any block, bus or core moves in a second, so a busy machine cannot fail a test.
 IMPOSSIBLE_BANDWIDTH = 1e11 if ON_STAND_IN else 1e12
 PAYLOAD_BYTES = 2**20
 SCALE = 256 if ON_STAND_IN else 1024
+EVERY_CALL = ("network.c", "messages.c", "streams.c", "cuda.c", "remote.c", "sizes.c", "products.c")
+FAULTS = [
+    ("faults.c", "lost-signal", "deadlock"),
+    ("faults.c", "bad-peer-address", "misuse"),
+    ("host_faults.c", "stream-value", "deadlock"),
+]
 
 
 class TimedTest(HardwareTest):
     def test_every_kind_of_call_still_works(self) -> None:
-        for name in ("network.c", "messages.c"):
+        precompile((PROTOCOLS / name, []) for name in EVERY_CALL)
+        for name in EVERY_CALL:
             with self.subTest(name):
                 self.run_traced("no-hazard-seen", PROTOCOLS / name, *TIMED)
                 self.expect("no-hazard-seen", "check", "run.jsonl", "--protocol", PROTOCOLS / name)
+
+    def test_faults_are_still_found(self) -> None:
+        for name, variant, kind in FAULTS:
+            with self.subTest(variant):
+                self.fails(kind, PROTOCOLS / name, *settings(variant=variant), *ONCE)
+
+    @needs_hardware
+    def test_a_kernel_that_crashes_is_reported(self) -> None:
+        """It never tells of its end, and nobody asks the driver."""
+        crash = (PROTOCOLS / "faults.c", *settings(variant="kernel-crash"))
+        self.assertIn("crashed", self.fails("misuse", *crash, *ONCE)["summary"])
 
     def test_the_declared_bytes_are_moved(self) -> None:
         arguments = (PROTOCOLS / "payloads.c", *TIMED, "--payload", f"{SCALE}x")

@@ -19,19 +19,16 @@ TEST(one_thread_launches_for_all_ranks) {
                         4 * 3 + 100 + 5);
 }
 
-TEST(a_cuda_call_waits_while_the_driver_is_busy) {
+TEST(a_cuda_call_does_not_wait_for_the_driver) {
     const char *source = HOST(1, "",
                               "ct_launch(busy, 1, 1, s, 1); ct_compute(1000);"
                               "ct_stream_query(s); ct_compute(100000);");
-    ASSERT_MICROSECONDS(time_with("launch: 30us", source) - time_with("launch: 10us", source), 20);
+    ASSERT_MICROSECONDS(time_with("launch: 30us", source), time_with("launch: 10us", source));
 }
 
-TEST(the_dispatcher_polls_each_running_kernel) {
-    const char *source = HOST(2, "",
-                              "ct_launch(busy, 1, 1, s, me ? 1000 : 100);"
-                              "if (!me) { ct_stream_sync(s); ct_compute(2000000); }");
-    /* Before the kernel's end is seen there are two, and then one before the sync returns. */
-    ASSERT_MICROSECONDS(time_with("poll: 5us", source), 100 + 2 * 5 + 5 + 2000);
+TEST(threads_are_made_in_turn_and_start_side_by_side) {
+    const char *source = HOST(3, "CT_HOST_FUNCTION(idle) {}", "ct_join(ct_spawn(idle));");
+    ASSERT_MICROSECONDS(time_with("thread_start: 50us}\ncosts: {spawn: 20us", source), 3 * 20 + 50 + 0.1);
 }
 
 TEST(the_driver_changes_over_between_kernels_and_copies) {
@@ -46,6 +43,18 @@ TEST(uploads_and_downloads_share_the_bus) {
     const char *source = HOST(2, "", "ct_memcpy(me ? mb : pinned_mb, me ? pinned_mb : mb, 4);");
     ASSERT_MICROSECONDS(time_with("duplex_bandwidth: 40GB/s", source), 2 * 25 + 2);
     ASSERT_MICROSECONDS(time_with("upload: 5us", source), 40 + 2 + 5);
+}
+
+TEST(uploads_may_be_slower_than_downloads) {
+    const char *costs = "upload_per_mb: 15us";
+    ASSERT_MICROSECONDS(time_with(costs, HOST(1, "", "ct_memcpy(mb, pinned_mb, 8);")), 2 * 55 + 2);
+    ASSERT_MICROSECONDS(time_with(costs, HOST(1, "", "ct_memcpy(pinned_mb, mb, 8);")), 2 * 40 + 2);
+}
+
+TEST(a_copy_starts_at_half_its_speed) {
+    const char *source = HOST(2, "", "ct_memcpy(pinned_mb, mb, 4);");
+    ASSERT_MICROSECONDS(time_with("copy_ramp: 5us", source), 2 * (40 + 5) + 2);
+    ASSERT_MICROSECONDS(time_with("copy_ramp: 500us", source), 2 * (40 + 40) + 2);
 }
 
 TEST(copies_take_turns_in_each_direction) {
@@ -97,4 +106,12 @@ TEST(a_nic_handles_one_post_at_a_time) {
                                    "for (int i = 0; i < 5; i++) ct_put_nbi(&mb[i], mb, 4, 1);"
                                    "ct_quiet();");
     ASSERT_MICROSECONDS(time_with("nic_post: 3us", source), 5 * (3 + 20) + 4);
+    ASSERT_MICROSECONDS(time_with("nic_payload: 2us, nic_signal: 9us", source), 5 * (2 + 20) + 4);
+}
+
+TEST(a_signal_alone_has_no_payload_to_handle) {
+    const char *source =
+        KERNEL(2, "if (!me) { ct_signal(flag, CT_SIGNAL_ADD, 1, 1); ct_quiet(); }");
+    ASSERT_MICROSECONDS(
+        time_with("nic_payload: 2us, nic_signal: 9us", source) - time_with("", source), 9);
 }
