@@ -193,7 +193,9 @@ def main() -> None:
     half.add_argument("--record", action="store_true", help="only record; --refit does the rest")
     half.add_argument("--refit", action="store_true", help="use the folder's recordings; no GPU")
     parser.add_argument("--runs", type=int, default=15, help="of each case")
-    parser.add_argument("--payloads", default="0.0625x,0.25x,1x,4x,16x", help="factors of the sizes")
+    parser.add_argument(
+        "--payloads", default="0.0625x,0.25x,1x,4x,16x", help="factors of the sizes"
+    )
     parser.add_argument("--only", default="", help="the cases whose names contain this")
     options = parser.parse_args()
     points = [

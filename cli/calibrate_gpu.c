@@ -111,6 +111,8 @@ static void describe(const Measurement *measurement, Text *origin, Report *repor
     report_assume(report,
                   "All ranks share this GPU, as under `gpu --timed`. The costs include that "
                   "backend's dispatching and recording, and its NICs are blocks of the GPU.");
+    for (size_t i = 0; i < measurement->run.assumptions.count; i++)
+        report_assume(report, "%s", measurement->run.assumptions.items[i]);
 }
 
 static bool fit_gpu(const Invocation *invocation, Platform *platform, Text *origin, Report *report,

@@ -153,6 +153,7 @@ static void run_timed(Job *job, const GpuOptions *options) {
         return;
     report_assume(report, "Copies, posts and messages moved their declared bytes. Plain and atomic "
                           "accesses moved only their real words.");
+    report_assume(report, "A kernel's ct_peer was not checked against the bounds of its buffer.");
     expectation_judge(&job->scenario.expectation, false, report);
     output_write(job, ORIGIN_GPU);
 }

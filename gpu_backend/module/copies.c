@@ -13,14 +13,15 @@ static bool issue_copy(const Run *run, const Work *work, CUstream stream, Error 
 }
 
 /*
- * Only a kernel follows the ballast. Anything for the copy engine would queue behind the ballast of
- * other streams, so that copies which start together would all end with the last.
+ * The real bytes land last. If they can, they go by the kernel: for the copy engine they would
+ * queue behind the ballast of other streams, so that copies which start together all end with the
+ * last.
  */
 static bool issue_timed_copy(const Run *run, const Work *work, CUstream stream, Error *error) {
     Copy rest = work->copy.size <= LARGEST_FINISHING_COPY ? work->copy : (Copy){0};
     uint64_t notice = channel_end_notice(run, work);
-    return (rest.size || issue_copy(run, work, stream, error)) &&
-           ballast_enqueue(run, work, stream, error) &&
+    return ballast_enqueue(run, work, stream, error) &&
+           (rest.size || issue_copy(run, work, stream, error)) &&
            gpu_finish_copy(&run->gpus->items[0], stream, rest, notice, error);
 }
 

@@ -256,7 +256,8 @@ HostThread *host_thread_start(Run *run, int rank, const Work *origin, Error *err
     thread->number = origin ? origin->number : 0;
     thread->key = origin ? scramble(origin->key, UINT32_MAX)
                          : scramble(scramble(run->plan.delays.seed, UINT32_MAX), (uint64_t)rank);
-    atomic_fetch_add(&run->live_threads, 1);
+    int threads = atomic_fetch_add(&run->live_threads, 1) + 1;
+    run->most_threads = threads > run->most_threads ? threads : run->most_threads;
     int failure = pthread_create(&thread->handle, NULL, thread_main, thread);
     if (!failure) {
         atomic_store(&run->threads, thread);

@@ -65,6 +65,7 @@ typedef struct Run {
     WorkList launches; /* kernels and host functions, by number */
     ChannelUse channel_uses[MOST_GPUS];
     uint64_t transit_bytes;
+    int most_threads; /* of the protocol, at once */
     Map meetings, lock_owners, queues_by_address;
     VECTOR(struct ItemQueue *) queues;
     VECTOR(struct Graph *) graphs;

@@ -138,7 +138,9 @@ static bool judge_and_count(Series *series, Error *error) {
     series->hasty_stops += series->was_hasty;
     series->out_of_time |= judgement == JUDGED_OUT_OF_TIME;
     if (series->run.kernel_is_stuck)
-        series->cut_short = "a kernel never ended";
+        series->cut_short = atomic_load(&series->run.long_operations)
+                                ? "a large copy or product outlasted --timeout"
+                                : "a kernel never ended";
     recording_free(&recording);
     return judgement != JUDGED_ERROR && !starvation_lasts(series, judgement, error);
 }

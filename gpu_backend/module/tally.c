@@ -3,12 +3,17 @@
 #include "base/sort.h"
 
 #include <inttypes.h>
+#include <sched.h>
 
 enum { MOST_FULL_TIMEOUTS = 3 };
+/* The dispatcher, the issuer and the copier of ballast. */
+enum { OWN_SPINNING_THREADS = 3 };
 
 void tally_add(Tally *tally, const Run *run, bool failed, bool is_counted) {
     tally->runs += is_counted;
     tally->failed_runs += failed;
+    if (run->most_threads > tally->most_threads)
+        tally->most_threads = run->most_threads;
     VECTOR_PUSH(failed ? &tally->failed : &tally->passed, run->seconds);
     if (run->end == RUN_TIMED_OUT && ++tally->full_timeouts == MOST_FULL_TIMEOUTS)
         tally->cut_short = "each further hang would cost a whole timeout";
@@ -22,6 +27,18 @@ void tally_add(Tally *tally, const Run *run, bool failed, bool is_counted) {
 
 static int compare_durations(const void *left, const void *right) {
     return COMPARE(*(const double *)left, *(const double *)right);
+}
+
+static void qualify_times(const Tally *tally, Report *report) {
+    if (!tally->passed.count)
+        report_note(report, "No run passed, so the times are only those until each was stopped.");
+    int threads = tally->most_threads + OWN_SPINNING_THREADS;
+    cpu_set_t cores;
+    if (!sched_getaffinity(0, sizeof cores, &cores) && CPU_COUNT(&cores) < threads)
+        report_assume(report,
+                      "The times include waits for a core: up to %d threads spun at once, and "
+                      "the process may use %d.",
+                      threads, CPU_COUNT(&cores));
 }
 
 static void add_figures(Tally *tally, const GpuOptions *options, Report *report) {
@@ -39,6 +56,7 @@ static void add_figures(Tally *tally, const GpuOptions *options, Report *report)
         return;
     report_add_number(report, "least_time_s", "fastest run", UNIT_SECONDS, durations->items[0]);
     report_add_number(report, "most_time_s", "slowest run", UNIT_SECONDS, *VECTOR_LAST(durations));
+    qualify_times(tally, report);
 }
 
 static const char *summary_of(const Tally *tallies, size_t count, const char *device, Pool *pool) {

@@ -14,6 +14,7 @@ typedef struct Tally {
     uint32_t expired_order; /* that the last of those was steered into */
     Durations passed, failed;
     const char *cut_short; /* why there are fewer runs than asked for */
+    int most_threads;
 } Tally;
 
 void tally_add(Tally *tally, const Run *run, bool failed, bool is_counted);

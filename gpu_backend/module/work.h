@@ -3,8 +3,8 @@
  *
  * Ranks may share a GPU, whose queues, copy engines and callback thread could make one rank's
  * work wait behind another's and so invent deadlocks. Hence the order is kept here, and the
- * dispatcher hands the driver only work that is free to run. Everything in this file needs the
- * run's lock.
+ * dispatcher hands the driver only work that is free to run. What changes a run or its work
+ * needs the run's lock.
  */
 #ifndef GPU_BACKEND_MODULE_WORK_H
 #define GPU_BACKEND_MODULE_WORK_H

@@ -100,6 +100,9 @@ static void add_pricing(const Results *results, Report *report) {
     else if (latest->conditions.prefers_platform && counts->recorded)
         report_note(report, "The platform %s changes nothing: no transfer in the trace has a size.",
                     platform->name);
+    if (counts->priced && platform->placement == PLACEMENT_ONE_GPU)
+        report_assume(report, "It describes one GPU, and calibrating that fits no link between "
+                              "GPUs. For those, calibrate from timings of collectives.");
     /* A change that the platform's traffic does not meet may still act on recorded transfers. */
     for (size_t i = 0; !counts->recorded && i < latest->remarks.lines.count; i++)
         report_note(report, "%s", latest->remarks.lines.items[i]);

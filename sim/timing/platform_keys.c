@@ -82,6 +82,7 @@ static const PlatformKey keys[] = {
     COST(quiet, VALUE_DURATION),
     ONE_GPU_COST(dispatch),
     ONE_GPU_COST(launch),
+    ONE_GPU_COST(poll),
     ONE_GPU_COST(changeover),
     ONE_GPU_COST(kernel_end),
     ONE_GPU_COST(errand),

@@ -43,6 +43,9 @@ static void add_assumptions(Report *report, const Platform *platform, const What
     else
         report_assume(report, "The platform %s is not calibrated against measurements.",
                       platform->name);
+    if (platform->placement == PLACEMENT_ONE_GPU && platform->one_gpu.poll_s > 0)
+        report_note(report, "The platform has one_gpu.poll, a cost that timed runs do not have. "
+                            "It is ignored; calibrate again.");
     Text change = {0};
     what_if_describe(what_if, &change);
     if (change.length)

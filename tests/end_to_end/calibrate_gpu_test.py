@@ -55,6 +55,24 @@ class CalibrateGpuTest(ToolTest):
             )
             self.assertAlmostEqual(fitted / true, 1, delta=0.03, msg=protocol)
 
+    def test_a_platform_with_a_cost_of_polling_opens_with_a_note(self) -> None:
+        self.write("truth.yaml", TRUTH)
+        self.write("polling.yaml", TRUTH + "one_gpu.poll: 5us\n")
+        plain, polling = (
+            self.expect("no-hazard-seen", "sim", "stream-mpi", "--platform", name)
+            for name in ("truth.yaml", "polling.yaml")
+        )
+        self.assertEqual(polling["time_s"], plain["time_s"])
+        self.assertIn("calibrate again", " ".join(polling["notes"]))
+        self.assertNotIn("calibrate again", " ".join(plain["notes"]))
+
+    def test_a_jobs_transfers_are_said_not_to_be_fitted(self) -> None:
+        self.write("truth.yaml", TRUTH)
+        report = self.report(
+            "sim", ROOT / "traces" / "samples" / "ddp-2", "--platform", "truth.yaml"
+        )
+        self.assertIn("fits no link", " ".join(report["assumptions"]))
+
     def test_a_trace_must_hold_all_of_these_probes(self) -> None:
         self.expect("no-hazard-seen", "sim", "stream-mpi", "-o", "other.jsonl")
         self.refusal("calibrate", "--gpu-trace", "other.jsonl", cause="not of", remedy="--timed")

@@ -1,5 +1,7 @@
 """`gpu --timed`, and `calibrate --gpu`. How close the times come is for bench/sim_accuracy.py."""
 
+import os
+
 from hardware_support import (
     IMPATIENT,
     ON_STAND_IN,
@@ -38,6 +40,15 @@ class TimedTest(HardwareTest):
         for name, variant, kind in FAULTS:
             with self.subTest(variant):
                 self.fails(kind, PROTOCOLS / name, *settings(variant=variant), *ONCE)
+
+    def test_times_that_mean_little_are_said_to(self) -> None:
+        cores = os.sched_getaffinity(0)
+        self.addCleanup(os.sched_setaffinity, 0, cores)
+        os.sched_setaffinity(0, {min(cores)})
+        hang = (PROTOCOLS / "faults.c", *settings(variant="lost-signal"))
+        report = self.expect("hazard", "gpu", *hang, *ONCE)
+        self.assertIn("No run passed", " ".join(report["notes"]))
+        self.assertIn("up to 5 threads spun at once", " ".join(report["assumptions"]))
 
     @needs_hardware
     def test_a_kernel_that_crashes_is_reported(self) -> None:
