@@ -54,10 +54,12 @@ CASES = [
     Case("nccl-fifo rounds=5 ranks=2 gpus_per_node=1"),
     Case("nccl-fifo rounds=3 ranks=4 gpus_per_node=2"),
     Case("nccl-fifo rounds=4 gpus_per_node=1 slots=4"),
+    Case("nccl-fifo rounds=2 ranks=2 gpus_per_node=1 ll=1"),
     Case("one-sided rounds=20"),
     Case("one-sided rounds=20 pattern=acked-refill"),
     Case("one-sided rounds=20 pattern=put-signal ranks=4"),
     Case("one-sided rounds=20 pattern=quiet ranks=3"),
+    Case("one-sided rounds=20 pattern=barrier ranks=3"),
     Case("ps-merge rounds=5"),
     Case("ps-merge rounds=5 mode=async"),
     Case("ps-merge rounds=5 ranks=3"),
@@ -66,6 +68,7 @@ CASES = [
     Case("stream-mpi rounds=20 form=enqueue ranks=3"),
     Case("stream-mpi rounds=20 form=staged"),
     Case("stream-mpi rounds=20 form=event"),
+    Case("stream-mpi rounds=20 form=stream-value ranks=4"),
 ]
 # The model's structure was worked out on the cases above. Once one of these has shaped it too, move
 # it there.
@@ -75,14 +78,14 @@ HELD_OUT = [
     Case("finish-counter rounds=12 ranks=4 tokens=3 receivers=2"),
     Case("finish-counter rounds=12 ranks=4 gpus_per_node=2 hook=1"),
     Case("nccl-fifo rounds=4 ll=1", moves_payload=False),
-    Case("nccl-fifo rounds=2 ranks=2 gpus_per_node=1 ll=1"),
-    Case("one-sided rounds=20 pattern=barrier ranks=3"),
+    Case("nccl-fifo rounds=3 ranks=2 gpus_per_node=1 slots=1 workers=4"),
+    Case("one-sided rounds=20 pattern=third-party ranks=3"),
     Case("one-sided rounds=20 pattern=reuse ranks=4"),
     Case("ps-merge rounds=3 ranks=5"),
     Case("ps-merge rounds=5 gradients=compressed"),
     Case("stream-mpi rounds=20 form=two-streams"),
     Case("stream-mpi rounds=20 form=host-function"),
-    Case("stream-mpi rounds=20 form=stream-value ranks=4"),
+    Case("stream-mpi rounds=20 form=stream-event ranks=4"),
 ]
 
 

@@ -65,6 +65,7 @@ typedef enum {
     PEER_WRITE,
     BLOCK_BARRIER,
     GRID_BARRIER,
+    RANKS_BARRIER,
     SPACED_PUT,
     SPACED_SIGNAL,
     SPACED_PUT_SIGNAL,
@@ -100,6 +101,8 @@ static void take_local_step(int kind, int step) {
         ct_sync_block();
     else if (kind == GRID_BARRIER)
         ct_sync_grid();
+    else if (kind == RANKS_BARRIER)
+        ct_sync_all();
 }
 
 static void post(int kind, int size, int step) {
@@ -324,6 +327,8 @@ static void probe_launches(context *at) {
     PROBE("host function", 1, 2, (ct_launch_host(do_nothing, stream), ct_stream_sync(stream)));
     PROBE("stream write", 1, LAUNCHES,
           (ct_stream_write_value(stream, sink, 0), ct_stream_sync(stream)));
+    PROBE("stream wait", 1, LAUNCHES,
+          (ct_stream_wait_value(stream, flag, CT_GE, 0), ct_stream_sync(stream)));
 }
 
 static void probe_warps(context *at) {
@@ -340,6 +345,7 @@ static void probe_warps(context *at) {
     PROBE("peer write", 1, 1, launch_steps(at, 1, 1, PEER_WRITE, 0));
     PROBE("block barrier", 1, 1, launch_steps(at, 1, 3, BLOCK_BARRIER, 0));
     PROBE("grid barrier", 1, 1, launch_steps(at, 3, 1, GRID_BARRIER, 0));
+    PROBE("barrier of 4 ranks", ranks, 1, launch_together(at, RANKS_BARRIER, 1));
     PROBE("peer flag trips", 2, 1, play(at, BY_STORE, 0));
     PROBE("host flag trips", 1, 1, play_with_warp(at, STEPS));
 }

@@ -58,6 +58,7 @@ static const Unknown unknowns[] = {
     TIME(one_gpu.put_return, 0.5), TIME(costs.quiet, 0.5), TIME(nic.latency, 0.5),
     BANDWIDTH(nic.bandwidth, 50), TIME(one_gpu.nic_post, 3), TIME(one_gpu.nic_payload, 1),
     TIME(one_gpu.nic_signal, 1),
+    TIME(one_gpu.arrival, 2),
 };
 /* clang-format on */
 

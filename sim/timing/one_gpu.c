@@ -95,9 +95,8 @@ static void price_warp_step(const OneGpu *gpu, ActorId actor, const Offer *offer
     } else if (rings_doorbell(offer_subject(offer))) {
         price->delay_s = 0;
     } else if (op == OP_SYNC_ALL) {
-        /* It counts in host memory, and then reads two words there for each rank. */
-        int32_t reads = 2 + 2 * machine_program(gpu->machine)->ranks;
-        price->delay_s = costs->system_release_s + reads * costs->pinned_read_s;
+        /* It counts in host memory, and then reads each rank's count there. */
+        price->delay_s = (1 + machine_program(gpu->machine)->ranks) * costs->arrival_s;
     }
 }
 
@@ -106,8 +105,11 @@ static bool needs_errand(Operation op) {
     return operation_is_post(op) || op == OP_NET_FENCE || op == OP_QUIET;
 }
 
-static void price_errand(const OneGpuCosts *costs, Price *price) {
-    price->turn = (Turn){.driver_s = costs->launch_s, .latency_s = costs->errand_s};
+/* One that waits is launched before what it waits for has happened. */
+static void price_errand(const OneGpuCosts *costs, Operation op, Price *price) {
+    price->turn = (Turn){.driver_s = costs->launch_s,
+                         .latency_s = costs->errand_s,
+                         .leads = op == OP_WAIT || op == OP_QUIET};
 }
 
 static void price_cuda_copy(const OneGpu *gpu, ActorId actor, const Offer *offer, Price *price) {
@@ -122,8 +124,8 @@ static void price_stream_step(const OneGpu *gpu, const Offer *offer, Price *pric
     const OneGpuCosts *costs = &gpu->platform->one_gpu;
     if (operation_is_atomic(offer->op))
         *price = (Price){.bytes_moved = price->bytes_moved};
-    if (offer->op == OP_STORE)
-        price_errand(costs, price);
+    if (offer->op == OP_STORE || offer->op == OP_WAIT)
+        price_errand(costs, offer->op, price);
     else if (offer->op == OP_KERNEL_BEGIN)
         price->turn.driver_s = costs->launch_s;
     else if (offer->op == OP_MATMUL)
@@ -139,7 +141,7 @@ static void price_host_step(const OneGpu *gpu, const Offer *offer, Price *price)
     else if (operation_is_atomic(op))
         price->delay_s = price->work_s = gpu->platform->one_gpu.host_atomic_s;
     else if (needs_errand(op))
-        price_errand(&gpu->platform->one_gpu, price);
+        price_errand(&gpu->platform->one_gpu, op, price);
     else if (op == OP_START && offer->agent.kind == AGENT_HOST && offer->agent.launch)
         price->delay_s += gpu->platform->one_gpu.thread_start_s;
     else if (op == OP_SPAWN) /* no work can start meanwhile */

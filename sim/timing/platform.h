@@ -41,7 +41,7 @@ typedef struct OneGpuCosts {
     double upload_s, upload_per_mb_s, duplex_bandwidth, copy_ramp_s;
     double device_copy_s, host_copy_s, host_bandwidth, message_leg_s;
     double host_call_s, host_atomic_s, thread_start_s, warp_call_s, address_check_s, fetch_s;
-    double read_s, pinned_read_s, acquire_s, release_s, system_release_s;
+    double read_s, pinned_read_s, acquire_s, release_s, system_release_s, arrival_s;
     double nic_post_s, nic_payload_s, nic_signal_s, put_return_s;
     double poll_s; /* counts for nothing, but files that have it must open */
 } OneGpuCosts;

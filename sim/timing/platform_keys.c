@@ -106,6 +106,7 @@ static const PlatformKey keys[] = {
     ONE_GPU_COST(acquire),
     ONE_GPU_COST(release),
     ONE_GPU_COST(system_release),
+    ONE_GPU_COST(arrival),
     ONE_GPU_COST(nic_post),
     ONE_GPU_COST(nic_payload),
     ONE_GPU_COST(nic_signal),

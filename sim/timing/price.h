@@ -18,6 +18,7 @@ typedef struct Turn {
     double driver_s, copy_s, latency_s;
     double bus_s; /* of an upload or download, on a bus that both share */
     Copier copier;
+    bool leads; /* like Price.lead_s */
 } Turn;
 
 /* First the transfer leaves its source, or else the turn is taken; then the delay passes. */

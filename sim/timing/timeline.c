@@ -194,8 +194,7 @@ static CollectiveKind collective_kind_of(Operation op) {
 
 static void start_collective(Scheduler *scheduler, ActorId actor, const Offer *offer) {
     Event event;
-    const char *kernel;
-    machine_peek(scheduler->machine, actor, &event, &kernel);
+    machine_peek(scheduler->machine, actor, &event, NULL);
     Group group = group_unpack(event.group, machine_program(scheduler->machine)->ranks);
     int32_t *ranks = allocate((size_t)group.count, sizeof *ranks);
     for (int32_t i = 0; i < group.count; i++)
@@ -266,7 +265,10 @@ static void plan(Scheduler *scheduler, ActorId actor) {
     if (price.lead_s > 0)
         price.delay_s += fmax(0, pace->rested_s + price.lead_s - scheduler->now_s);
     if (!price.has_transfer) {
-        add_after(scheduler, time_of_turn(scheduler, &price) + price.delay_s, STEP_DUE, actor);
+        double turn_s = time_of_turn(scheduler, &price);
+        if (price.turn.leads)
+            turn_s = fmax(0, pace->rested_s + turn_s - scheduler->now_s);
+        add_after(scheduler, turn_s + price.delay_s, STEP_DUE, actor);
         return;
     }
     pace->latency_s = price.delay_s;

@@ -23,7 +23,7 @@ one_gpu: {dispatch: 3.5us, kernel_end: 5us, errand: 6us, errand_return: 4us, dev
   read: 0.3us, pinned_read: 1.3us, acquire: 0.4us, release: 0.9us, system_release: 2.1us,
   nic_post: 4.5us, nic_signal: 2us, put_return: 1.8us, launch: 6us, changeover: 1us, upload: 3us,
   duplex_bandwidth: 70GB/s, message_leg: 0.8us, address_check: 0.6us, fetch: 0.9us,
-  upload_per_mb: 4us, copy_ramp: 3us, nic_payload: 1.4us, thread_start: 25us}
+  upload_per_mb: 4us, copy_ramp: 3us, nic_payload: 1.4us, thread_start: 25us, arrival: 3us}
 """
 
 

@@ -28,7 +28,22 @@ TEST(a_cuda_call_does_not_wait_for_the_driver) {
 
 TEST(threads_are_made_in_turn_and_start_side_by_side) {
     const char *source = HOST(3, "CT_HOST_FUNCTION(idle) {}", "ct_join(ct_spawn(idle));");
-    ASSERT_MICROSECONDS(time_with("thread_start: 50us}\ncosts: {spawn: 20us", source), 3 * 20 + 50 + 0.1);
+    ASSERT_MICROSECONDS(time_with("thread_start: 50us}\ncosts: {spawn: 20us", source),
+                        3 * 20 + 50 + 0.1);
+}
+
+TEST(a_streams_wait_is_launched_before_its_value_comes) {
+#define WAIT_AFTER(nanoseconds)                                                 \
+    HOST(1, "CT_BUFFER(go, int[1], .space = CT_PINNED);",                       \
+         "ct_stream_wait_value(s, go, CT_GE, 1); ct_compute(" #nanoseconds ");" \
+         "ct_store(go, 1, CT_RELEASE, CT_SYS); ct_stream_sync(s);")
+    ASSERT_MICROSECONDS(time_with("launch: 5us, errand: 7us", WAIT_AFTER(2000)), 5 + 7);
+    ASSERT_MICROSECONDS(time_with("launch: 5us, errand: 7us", WAIT_AFTER(50000)), 50);
+}
+
+TEST(a_warps_barrier_over_ranks_reads_each_ranks_count) {
+    const char *source = KERNEL(3, "ct_sync_all();");
+    ASSERT_MICROSECONDS(time_with("arrival: 2us", source), (1 + 3) * 2);
 }
 
 TEST(the_driver_changes_over_between_kernels_and_copies) {
