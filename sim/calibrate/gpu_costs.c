@@ -191,8 +191,8 @@ static bool take_step(Fitter *fitter, int iteration, Error *error) {
     for (size_t i = 0; i < probes; i++)
         fitter->weighted_errors[i] = weight_of(fitter->errors[i]) * fitter->errors[i];
     Guess start = fitter->best;
-    double damping = MOST_DAMPING;
-    for (int i = 0; i < DAMPINGS && i <= iteration + 1; i++, damping /= DAMPING_RATIO) {
+    for (int i = 0; i < DAMPINGS && i <= iteration + 1; i++) {
+        double damping = MOST_DAMPING / pow(DAMPING_RATIO, i);
         /* A further row for each unknown makes its relative change an error. */
         for (size_t k = 0; k < UNKNOWNS; k++)
             fitter->slopes[(probes + k) * UNKNOWNS + k] = damping / scale_of(start.times_s[k]);

@@ -95,8 +95,9 @@ static void price_warp_step(const OneGpu *gpu, ActorId actor, const Offer *offer
     } else if (rings_doorbell(offer_subject(offer))) {
         price->delay_s = 0;
     } else if (op == OP_SYNC_ALL) {
-        /* It counts in host memory, and then reads each rank's count there. */
-        price->delay_s = (1 + machine_program(gpu->machine)->ranks) * costs->arrival_s;
+        /* Every rank reads every rank's count, all over the one bus. */
+        double ranks = machine_program(gpu->machine)->ranks;
+        price->delay_s = ranks * ranks * costs->arrival_s;
     }
 }
 

@@ -58,7 +58,7 @@ class RecordingsTest(ToolTest):
         fit = self.expect(
             "no-hazard-seen", "calibrate", "--gpu-trace", RECORDINGS / "probes.jsonl.gz"
         )
-        self.assertLess(fit["mean_probe_error"], 0.07)
+        self.assertLess(fit["mean_probe_error"], 0.04)
         costs = {row["key"]: row["bandwidth"] for row in fit["costs"]}
         self.assertTrue(40e9 < costs["pcie.bandwidth"] < 64e9, "the H200 has PCIe 5 x16")
 

@@ -45,16 +45,17 @@ class TimedTest(HardwareTest):
         cores = os.sched_getaffinity(0)
         self.addCleanup(os.sched_setaffinity, 0, cores)
         os.sched_setaffinity(0, {min(cores)})
-        hang = (PROTOCOLS / "faults.c", *settings(variant="lost-signal"))
-        report = self.expect("hazard", "gpu", *hang, *ONCE)
+        hang = settings(variant="lost-signal")
+        report = self.expect("hazard", "gpu", PROTOCOLS / "faults.c", *hang, *ONCE)
         self.assertIn("No run passed", " ".join(report["notes"]))
         self.assertIn("up to 5 threads spun at once", " ".join(report["assumptions"]))
 
     @needs_hardware
     def test_a_kernel_that_crashes_is_reported(self) -> None:
         """It never tells of its end, and nobody asks the driver."""
-        crash = (PROTOCOLS / "faults.c", *settings(variant="kernel-crash"))
-        self.assertIn("crashed", self.fails("misuse", *crash, *ONCE)["summary"])
+        crash = settings(variant="kernel-crash")
+        hazard = self.fails("misuse", PROTOCOLS / "faults.c", *crash, *ONCE)
+        self.assertIn("crashed", hazard["summary"])
 
     def test_the_declared_bytes_are_moved(self) -> None:
         arguments = (PROTOCOLS / "payloads.c", *TIMED, "--payload", f"{SCALE}x")

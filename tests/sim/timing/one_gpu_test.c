@@ -43,7 +43,7 @@ TEST(a_streams_wait_is_launched_before_its_value_comes) {
 
 TEST(a_warps_barrier_over_ranks_reads_each_ranks_count) {
     const char *source = KERNEL(3, "ct_sync_all();");
-    ASSERT_MICROSECONDS(time_with("arrival: 2us", source), (1 + 3) * 2);
+    ASSERT_MICROSECONDS(time_with("arrival: 2us", source), 3 * 3 * 2);
 }
 
 TEST(the_driver_changes_over_between_kernels_and_copies) {
