@@ -1,4 +1,9 @@
-pkg_check_modules(SIMGRID REQUIRED IMPORTED_TARGET simgrid)
+pkg_check_modules(SIMGRID REQUIRED IMPORTED_TARGET simgrid>=3.32)
+# simgrid.cpp relies on behaviour that SimGrid does not promise and the compiler cannot check.
+if(NOT SIMGRID_VERSION VERSION_EQUAL 3.32 AND NOT SIMGRID_VERSION VERSION_EQUAL 4.0)
+  message(WARNING "Crosstalk is tested with SimGrid 3.32 and 4.0, and this is ${SIMGRID_VERSION}. "
+    "Before you trust `sim`, run: ctest --test-dir ${PROJECT_BINARY_DIR} -R unit.timing")
+endif()
 
 # SimGrid takes tens of milliseconds to load, which only `sim` should pay.
 add_library(simgrid_module MODULE simgrid.cpp)

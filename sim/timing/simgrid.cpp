@@ -5,6 +5,7 @@
 #include <simgrid/kernel/resource/Model.hpp>
 #include <simgrid/kernel/routing/NetZoneImpl.hpp>
 #include <simgrid/s4u.hpp>
+#include <simgrid/version.h>
 
 #include <algorithm>
 #include <array>
@@ -93,6 +94,41 @@ struct Simulation {
 World *world;
 Simulation *state;
 
+// What SimGrid's releases do differently.
+
+void start_unless_vetoed(s4u::Comm &comm) {
+#if SIMGRID_VERSION < 33300
+    comm.vetoable_start();
+#else
+    comm.start();
+#endif
+}
+
+#if SIMGRID_VERSION_MAJOR < 4
+// The first zone is the root.
+void attach_to_engine(ToldZone * /*zone*/) {}
+
+s4u::Host *make_host(ToldZone *zone, const std::string &name) {
+    return zone->get_iface()->create_host(name, 1.0);
+}
+
+s4u::Link *make_link(ToldZone *zone, const std::string &name, double bandwidth) {
+    return zone->get_iface()->create_link(name, bandwidth);
+}
+#else
+void attach_to_engine(ToldZone *zone) {
+    zone->set_parent(world->engine->get_netzone_root()->get_impl());
+}
+
+s4u::Host *make_host(ToldZone *zone, const std::string &name) {
+    return zone->get_iface()->add_host(name, 1.0);
+}
+
+s4u::Link *make_link(ToldZone *zone, const std::string &name, double bandwidth) {
+    return zone->get_iface()->add_link(name, bandwidth);
+}
+#endif
+
 s4u::Engine *make_engine() {
     // The defaults model TCP, and merge events that are less than a nanosecond apart.
     std::vector<std::string> words{"crosstalk",
@@ -115,7 +151,7 @@ s4u::Engine *make_engine() {
 void make_engine_single_step() {
     world->engine->track_vetoed_activities(&world->vetoed);
     world->brake = s4u::Comm::sendto_init();
-    world->brake->vetoable_start();
+    start_unless_vetoed(*world->brake);
 }
 
 // SimGrid's headers only declare these two classes. Each begins with its base.
@@ -136,8 +172,9 @@ void make_world() {
     world = new World{};
     world->engine = make_engine();
     world->root = new ToldZone("root");
-    world->source = world->root->get_iface()->create_host("source", 1.0);
-    world->target = world->root->get_iface()->create_host("target", 1.0);
+    attach_to_engine(world->root);
+    world->source = make_host(world->root, "source");
+    world->target = make_host(world->root, "target");
     world->annex = new ToldZone("annex");
     world->annex->set_network_model(world->root->get_network_model());
     world->engine->seal_platform();
@@ -176,7 +213,7 @@ bool begin(FlowListener listener) {
 // SimGrid cannot remove a link, so those of earlier simulations are used again.
 uint32_t add_link(double bandwidth, bool is_fat_pipe) {
     if (state->link_count == world->links.size())
-        world->links.push_back(world->annex->get_iface()->create_link(
+        world->links.push_back(make_link(world->annex, 
             "link" + std::to_string(state->link_count), bandwidth));
     s4u::Link *link = world->links[state->link_count];
     link->set_bandwidth(bandwidth);
