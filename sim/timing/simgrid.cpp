@@ -213,8 +213,8 @@ bool begin(FlowListener listener) {
 // SimGrid cannot remove a link, so those of earlier simulations are used again.
 uint32_t add_link(double bandwidth, bool is_fat_pipe) {
     if (state->link_count == world->links.size())
-        world->links.push_back(make_link(world->annex, 
-            "link" + std::to_string(state->link_count), bandwidth));
+        world->links.push_back(
+            make_link(world->annex, "link" + std::to_string(state->link_count), bandwidth));
     s4u::Link *link = world->links[state->link_count];
     link->set_bandwidth(bandwidth);
     link->set_sharing_policy(is_fat_pipe ? s4u::Link::SharingPolicy::FATPIPE
