@@ -8,11 +8,13 @@ import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 
-from compare import ROOT, ROUNDS, TOOL
-from import_speed import Cost, measure
+from compare import ROOT, TOOL
+from import_speed import measure
 
 TARGET = 2
+PAIRS = 7
 PAYLOAD = 1_024_000
 BARE = TOOL.with_name("sim_bare")
 FLOWS = str(ROOT / "bench" / "sim_flows.c")
@@ -83,21 +85,23 @@ CASES = [
 ]
 
 
-def best_of(command: list[str]) -> tuple[Cost, str]:
-    return min((measure(command) for _ in range(ROUNDS)), key=lambda run: run[0].seconds)
-
-
 def compare(case: Case, listing: Path) -> float:
     flows = list(case.flows())
     listing.write_text("".join("%d %d %d %d\n" % flow for flow in flows))
-    ours, report = best_of(case.command())
-    theirs, _ = best_of([str(BARE), str(case.ranks), str(listing), *OPTIONS])
-    if not math.isclose(json.loads(report)["bytes_moved"], sum(flow[3] for flow in flows)):
-        sys.exit(f"{case.name}: the two programs do not move the same bytes")
-    ratio = ours.seconds / theirs.seconds
+    ours, theirs = [], []
+    # In turn, so that a machine whose speed drifts slows both sides of a ratio.
+    for _ in range(PAIRS):
+        cost, report = measure(case.command())
+        if not math.isclose(json.loads(report)["bytes_moved"], sum(flow[3] for flow in flows)):
+            sys.exit(f"{case.name}: the two programs do not move the same bytes")
+        ours.append(cost.seconds)
+        theirs.append(measure([str(BARE), str(case.ranks), str(listing), *OPTIONS])[0].seconds)
+    ratios = [our_s / their_s for our_s, their_s in zip(ours, theirs)]
+    ratio = median(ratios)
     print(
-        f"| {case.name} | {case.ranks:,} | {len(flows):,} | {ours.seconds:.2f} "
-        f"| {theirs.seconds:.2f} | {ratio:.2f} | {'met' if ratio <= TARGET else 'missed'} |",
+        f"| {case.name} | {case.ranks:,} | {len(flows):,} | {median(ours):.2f} "
+        f"| {median(theirs):.2f} | {ratio:.2f} | {min(ratios):.2f} to {max(ratios):.2f} "
+        f"| {'met' if ratio <= TARGET else 'missed'} |",
         flush=True,
     )
     return ratio
@@ -107,8 +111,8 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=sorted({case.name for case in CASES}))
     only = parser.parse_args().only
-    print(f"| Traffic | Ranks | Flows | `sim`, s | Bare SimGrid, s | Ratio | At most {TARGET} |")
-    print("|---|---:|---:|---:|---:|---:|---|")
+    print(f"| Traffic | Ranks | Flows | `sim`, s | Bare, s | Ratio | Range | At most {TARGET} |")
+    print("|---|---:|---:|---:|---:|---:|---:|---|")
     with tempfile.TemporaryDirectory(prefix="crosstalk-bench-") as folder:
         listing = Path(folder) / "flows"
         ratios = [compare(case, listing) for case in CASES if only in (None, case.name)]
