@@ -11,7 +11,17 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TypeVar
 
-from support import HANG_SECONDS, TOOL, Argument, Json, Result, ToolTest, kinds
+from support import (
+    HANG_SECONDS,
+    MPIRUN,
+    TOOL,
+    Argument,
+    Json,
+    Result,
+    ToolTest,
+    kinds,
+    rank_for_each,
+)
 
 ARRIVALS = Path(__file__).parent / "protocols" / "arrivals.c"
 ENDLESS: tuple[Argument, ...] = ("check", ARRIVALS, "-p", "ranks=60")
@@ -22,7 +32,6 @@ VERDICTS = {
     "race": ["overwrite"],
     "output": ["nondeterminism"],
 }
-MPIRUN = ("mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none")
 HAS_MPI = bool(shutil.which("mpirun")) and (TOOL.parent / "crosstalk-mpi.so").exists()
 
 Found = TypeVar("Found")
@@ -257,8 +266,7 @@ class MpiTest(SearchTest):
         self.assertNotIn("verified", result.stdout)
 
     def test_ranks_must_ask_the_same(self) -> None:
-        rank: list[Argument] = ["-n", "1", TOOL]
-        result = self.execute([*MPIRUN, *rank, *arrivals("safe"), ":", *rank, *arrivals("race")])
+        result = self.execute(rank_for_each([TOOL, *arrivals("safe")], [TOOL, *arrivals("race")]))
         self.assertEqual((result.code, result.stdout), (2, ""))
         self.assertIn("the MPI ranks differ", result.stderr)
 

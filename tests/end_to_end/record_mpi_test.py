@@ -8,11 +8,10 @@ import time
 import unittest
 
 from recording_support import BUILD, RecordTest, of_kind
-from support import HANG_SECONDS, ROOT, TOOL, Argument, Json, kinds, line_of
+from support import HANG_SECONDS, MPIRUN, ROOT, TOOL, Argument, Json, kinds, line_of
 
 PROGRAMS = ROOT / "tests" / "traces" / "record" / "mpi"
 CASES = BUILD / "mpi_cases"
-MPIRUN = ("mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none")
 # These spare each start a search for networks, and each abort a pause.
 QUICK = {
     "OMPI_MCA_pml": "ob1",
@@ -209,11 +208,13 @@ class MpiTest(RecordTest):
         self.assertIn("recorded: nothing", recorded.stderr)
 
     def test_variables_reach_other_nodes(self) -> None:
-        """The stand-in for ssh runs its command here, with an empty environment."""
-        agent = self.write("agent", '#!/bin/sh\nshift\nexec env -i PATH="$PATH" sh -c "$*"\n')
+        """The stand-in for ssh runs its command here, with the environment of a login."""
+        login = f'env -i PATH="$PATH" HOME="{self.folder}" TMPDIR="$(mktemp -dp "{self.folder}")"'
+        agent = self.write("agent", f'#!/bin/sh\nshift\nexec {login} sh -c "$*"\n')
         agent.chmod(0o755)
         remote: list[Argument] = ["--mca", "plm_rsh_agent", agent, "-H", "127.0.0.2"]
-        remote += ["--mca", "oob_tcp_if_include", "lo"]
+        if " 4." in self.execute(["mpirun", "--version"]).stdout:  # 5 refuses that interface
+            remote += ["--mca", "oob_tcp_if_include", "lo"]
 
         def check(own: tuple[str, ...]) -> None:
             show = ("printenv", "OWN", "CROSSTALK_NCCL_PROXY", "CROSSTALK_RECORD_DIR", "LD_PRELOAD")
@@ -223,6 +224,14 @@ class MpiTest(RecordTest):
             )
 
         self.for_each([("-x", "OWN=1"), ("--mca", "mca_base_env_list", "OWN=1")], check)
+
+    def test_the_launcher_of_open_mpi_5_is_told_of_the_variables(self) -> None:
+        """A shell stands in for it, so that this holds whichever release is installed."""
+        launcher = self.folder / "prterun"
+        launcher.symlink_to("/bin/sh")
+        self.environment["OMPI_MCA_mca_base_env_list_delimiter"] = ","
+        result = self.record(launcher, "-c", 'echo "$OMPI_MCA_mca_base_env_list"')
+        self.assertRegex(result.stdout, "^CROSSTALK_RECORD_DIR;LD_PRELOAD;")
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import functools
 import importlib
 import json
 import os
+import shlex
 import subprocess
 import tempfile
 import unittest
@@ -25,6 +26,7 @@ SCENARIOS = sorted(
 )
 SCHEMA = ROOT / "schema" / "answers-1.schema.json"
 SCREEN_LINES = 45
+MPIRUN = ("mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none")
 
 EXIT_CODES = {
     "verified": 0,
@@ -40,6 +42,13 @@ HANG_SECONDS = 900
 Json = dict[str, Any]
 Argument = str | Path
 Case = TypeVar("Case")
+
+
+def rank_for_each(*commands: Sequence[Argument]) -> list[Argument]:
+    """As `mpirun A : B`, a form that crashes Debian 13's mpirun."""
+    cases = (f"{i}) exec {shlex.join(map(str, words))};;" for i, words in enumerate(commands))
+    script = f"case $OMPI_COMM_WORLD_RANK in {' '.join(cases)} esac"
+    return [*MPIRUN, "-n", str(len(commands)), "sh", "-c", script]
 
 
 @dataclass(frozen=True)

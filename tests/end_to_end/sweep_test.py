@@ -13,9 +13,18 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from shared_traces import SAMPLES
-from support import EARLY_NOTIFY, HANG_SECONDS, TOOL, Argument, Json, ToolTest, kinds
+from support import (
+    EARLY_NOTIFY,
+    HANG_SECONDS,
+    MPIRUN,
+    TOOL,
+    Argument,
+    Json,
+    ToolTest,
+    kinds,
+    rank_for_each,
+)
 
-MPIRUN = ("mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none")
 HAS_MPI = bool(shutil.which("mpirun")) and (TOOL.parent / "crosstalk-mpi.so").exists()
 DDP = SAMPLES / "ddp-2"
 CLEANER = (*EARLY_NOTIFY, "--sweep", "delay:cleaner@0=1us,100us", "--sweep", "ranks=2,3")
@@ -312,8 +321,8 @@ class Workers(SweepTest):
     @unittest.skipUnless(HAS_MPI, "SKIPPED: there is no MPI")
     def test_ranks_must_agree(self) -> None:
         self.environment["ASAN_OPTIONS"] += ":detect_leaks=0"
-        rank: tuple[Argument, ...] = ("-n", "1", TOOL, *self.pipe)
-        result = self.execute([*MPIRUN, *rank, "--sweep=work=1", ":", *rank, "--sweep=work=2"])
+        rank: tuple[Argument, ...] = (TOOL, *self.pipe)
+        result = self.execute(rank_for_each([*rank, "--sweep=work=1"], [*rank, "--sweep=work=2"]))
         self.assertEqual(result.code, 2)
         self.assertIn("the MPI ranks differ", result.stderr)
 

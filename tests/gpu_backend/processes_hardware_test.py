@@ -17,10 +17,9 @@ from hardware_support import (
     precompile,
     settings,
 )
-from support import ROOT, TOOL, Argument, Json, kinds, line_of
+from support import ROOT, TOOL, Argument, Json, kinds, line_of, rank_for_each
 from traces import assert_complete, assert_well_formed, read_trace
 
-MPIRUN = ("mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none")
 HAS_MPI = bool(shutil.which("mpirun")) and (TOOL.parent / "crosstalk-gpu-mpi.so").exists()
 APART, FAULTS, HOST_FAULTS, MESSAGES = (
     PROTOCOLS / f"{name}.c" for name in ("apart", "faults", "host_faults", "messages")
@@ -51,8 +50,7 @@ class ProcessesTest(HardwareTest):
 
     def launch(self, *commands: Sequence[Argument]) -> Json:
         """One process for each command. There must be one report, which the exit code fits."""
-        words = [word for command in commands for word in (":", "-n", "1", *command)]
-        return self.parse(self.execute([*MPIRUN, *words[1:]]))
+        return self.parse(self.execute(rank_for_each(*commands)))
 
     def job(self, verdict: str, count: int, *arguments: Argument) -> Json:
         command: list[Argument] = [TOOL, "--json", "gpu", *arguments]

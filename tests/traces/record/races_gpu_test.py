@@ -6,9 +6,8 @@ from pathlib import Path
 
 from gpu_programs import TIME_LIMIT, build, keep, run_on_gpu
 from racy_programs import PROGRAMS, RACES_ARCHIVE, RUNS, Program, Run, assert_verdict
-from support import TOOL, Argument, Result, ToolTest
+from support import MPIRUN, TOOL, Argument, Result, ToolTest
 
-MPIRUN = ("mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none")
 # More would wait so long for the GPU that a sleep could fail to hide its race.
 AT_ONCE = 5
 

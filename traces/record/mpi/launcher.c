@@ -1,7 +1,8 @@
 /*
- * mpirun passes to other nodes only the variables that it is told of. It has two lists, and stops
- * if both are used: mca_base_env_list, and the one that -x fills. This runs in mpirun itself,
- * however deep in a script, so it can see which the user chose.
+ * mpirun passes to other nodes only the variables that it is told of. It has two lists:
+ * mca_base_env_list, and the one that -x fills. Open MPI 4 stops if both are used. This runs in
+ * mpirun itself, however deep in a script, so it can see which the user chose. Open MPI 5's mpirun
+ * turns into prterun, which allows both, but takes only the first from the environment.
  */
 #include "base/memory.h"
 #include "traces/record/journal/journal.h"
@@ -75,16 +76,18 @@ static char **find_parameter(int argc, char **argv, const char *name) {
 }
 
 __attribute__((constructor)) static void forward_variables(int argc, char **argv) {
-    if (!is_mpirun(program_invocation_short_name) || !getenv(JOURNAL_FOLDER_VARIABLE))
+    const char *name = program_invocation_short_name;
+    bool is_prterun = strcmp(name, "prterun") == 0;
+    if (!(is_prterun || is_mpirun(name)) || !getenv(JOURNAL_FOLDER_VARIABLE))
         return;
     char **given = find_parameter(argc, argv, LIST "_delimiter");
     const char *delimiter = given ? *given : getenv("OMPI_MCA_" LIST "_delimiter");
-    delimiter = delimiter ? delimiter : ";";
+    delimiter = delimiter && !is_prterun ? delimiter : ";"; /* prterun knows no other */
     char **list = find_parameter(argc, argv, LIST);
     char *longer = list ? with_our_variables(*list, delimiter) : NULL;
     if (longer)
         *list = longer;
-    else if (getenv("OMPI_MCA_" LIST))
+    else if (getenv("OMPI_MCA_" LIST) || (is_prterun && !is_list_configured()))
         extend_variable("OMPI_MCA_" LIST, delimiter);
     else if (!list && !is_list_configured())
         extend_variable("OMPI_MCA_" LIST "_internal", ";");
