@@ -230,8 +230,14 @@ class MpiTest(RecordTest):
         launcher = self.folder / "prterun"
         launcher.symlink_to("/bin/sh")
         self.environment["OMPI_MCA_mca_base_env_list_delimiter"] = ","
+        self.environment["HOME"] = str(self.folder)
+        (self.folder / ".openmpi").mkdir()
+        self.write(".openmpi/mca-params.conf", "mca_base_env_list_delimiter = ,\n")
         result = self.record(launcher, "-c", 'echo "$OMPI_MCA_mca_base_env_list"')
         self.assertRegex(result.stdout, "^CROSSTALK_RECORD_DIR;LD_PRELOAD;")
+        self.write(".openmpi/mca-params.conf", " mca_base_env_list=OWN\n")
+        result = self.record(launcher, "-c", 'echo "$OMPI_MCA_mca_base_env_list"', into="again")
+        self.assertEqual(result.stdout, "\n", "the user's list would be lost")
 
 
 if __name__ == "__main__":

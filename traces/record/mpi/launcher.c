@@ -49,8 +49,11 @@ static bool file_sets_list(const char *folder, const char *name) {
     bool is_named = folder && snprintf(line, sizeof line, "%s/%s", folder, name) < (int)sizeof line;
     FILE *file = is_named ? fopen(line, "re") : NULL;
     bool is_set = false;
-    while (file && !is_set && fgets(line, sizeof line, file))
-        is_set = strncmp(line + strspn(line, " \t"), LIST, strlen(LIST)) == 0;
+    while (file && !is_set && fgets(line, sizeof line, file)) {
+        char *key = line + strspn(line, " \t");
+        key[strcspn(key, " \t=")] = '\0';
+        is_set = strcmp(key, LIST) == 0;
+    }
     if (file)
         (void)fclose(file);
     return is_set;
