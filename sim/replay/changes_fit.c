@@ -115,9 +115,10 @@ static bool algorithm_fits(const Structure *structure, Algorithm algorithm, Erro
              nearest_algorithm(priced_kind(kind), algorithm) == algorithm))
             return true;
     }
-    return error_set(
-        error, "the trace has no collective with a size that the algorithm '%s' can carry out",
-        name_of(&algorithm_names, algorithm));
+    error_set(error,
+              "the trace has no collective with a size that the algorithm '%s' can carry out",
+              name_of(&algorithm_names, algorithm));
+    return error_remedy(error, ALGORITHM_REMEDY);
 }
 
 static bool network_changes_fit(const Structure *structure, const WhatIf *what_if, Error *error) {

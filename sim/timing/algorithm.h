@@ -25,6 +25,9 @@ typedef enum Algorithm {
     ALGORITHM_COUNT
 } Algorithm;
 
+#define ALGORITHM_REMEDY \
+    "every collective has direct, but only all-reduce, broadcast, reduce and barrier have tree"
+
 /* "all-reduce"; "ring". */
 extern const Names collective_kind_names, algorithm_names;
 

@@ -215,9 +215,11 @@ static bool speeds_were_applied(const Perturbation *perturbation, Error *error) 
 
 bool perturbation_was_applied(const Perturbation *perturbation, Error *error) {
     const WhatIf *what_if = perturbation->what_if;
-    if (what_if->sets_algorithm && !perturbation->algorithm_applied)
-        return error_set(error, "the protocol has no collective with the algorithm '%s'",
-                         name_of(&algorithm_names, what_if->algorithm));
+    if (what_if->sets_algorithm && !perturbation->algorithm_applied) {
+        error_set(error, "the protocol has no collective with the algorithm '%s'",
+                  name_of(&algorithm_names, what_if->algorithm));
+        return error_remedy(error, ALGORITHM_REMEDY);
+    }
     for (size_t i = 0; i < what_if->delays.count; i++)
         if (!perturbation->delays_applied[i])
             return error_set(error, "rank %d has no launch, message or collective to delay",
