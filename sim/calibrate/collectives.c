@@ -167,7 +167,7 @@ static void note_doubts(const Fit *fit, const Timing *timings, size_t count, Rep
                     100 * fit->held_out_error);
     if (least->setup.kind == COLLECTIVE_BARRIER)
         return;
-    if (!reaches_bandwidth(fit, most->bytes))
+    if (fit->times.up_to_bytes > 0)
         report_note(report, "%s is still bound by latency at %s, so larger sizes are a guess", name,
                     cell_text(&report->pool, UNIT_BYTES, (Cell){.number = most->bytes}));
     if (fit->times.segments[0].base_s < least->time_s / 2)
@@ -205,6 +205,8 @@ bool calibrate_collectives(Platform *platform, Timings *timings, int most_segmen
         count = setup_length(timings, first);
         Fit fit = fit_timings(own, count, most_segments);
         fit.times.origin = describe_errors(&fit, count, &platform->pool);
+        if (own->setup.kind != COLLECTIVE_BARRIER && !reaches_bandwidth(&fit, own[count - 1].bytes))
+            fit.times.up_to_bytes = own[count - 1].bytes;
         platform_put_times(platform, &fit.times);
         add_row(table, &fit, own, count);
         note_doubts(&fit, own, count, report);

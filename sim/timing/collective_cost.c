@@ -14,6 +14,9 @@ static double fit_to_measurement(Plan *plan, Topology *measured_on, const Collec
     Plan model = collective_plan(measured_on, collective, measured_on->platform->algorithm);
     double modelled_s = plan_rated_duration(&model);
     double total_s = collective_times_at(times, collective->bytes);
+    if (!collective_times_reach(times, collective->bytes))
+        total_s = fmax(total_s, collective_times_at(times, times->up_to_bytes) +
+                                    modelled_s * (1 - times->up_to_bytes / collective->bytes));
     double latency_s = total_s;
     if (modelled_s > 0) {
         latency_s = fmin(total_s, collective_times_at(times, times->segments[0].from_bytes));
@@ -100,6 +103,6 @@ CollectiveCost collective_cost(Topology *topology, Topology *measured_on, double
         delay_s = what_if_latency(what_if, delay_s, plan.hops);
     else if (!times && collective->kind != COLLECTIVE_BARRIER)
         delay_s = collective->bytes / platform->memory_bandwidth;
-    return (CollectiveCost){plan, times ? fmax(delay_s - collective->spent_s, 0) : delay_s,
-                            times != NULL, borrowed};
+    return (CollectiveCost){plan, times ? fmax(delay_s - collective->spent_s, 0) : delay_s, times,
+                            borrowed};
 }

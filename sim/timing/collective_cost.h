@@ -8,9 +8,8 @@
 typedef struct CollectiveCost {
     Plan plan;
     double delay_s;
-    bool is_measured; /* the platform has a table for it */
-    const CollectiveTimes
-        *borrowed; /* else that for other counts which gave its overhead, if any */
+    const CollectiveTimes *measured; /* the platform's table for it, if any */
+    const CollectiveTimes *borrowed; /* else that for other counts which gave its overhead */
 } CollectiveCost;
 
 /*

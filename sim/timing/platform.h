@@ -78,7 +78,9 @@ typedef struct CollectiveTimes {
     int32_t nodes; /* that they were spread over; 0 for any number */
     int32_t segment_count;
     Segment segments[MOST_SEGMENTS];
-    const char *origin; /* where it comes from and how well it fits; may be null */
+    double up_to_bytes;                /* unless 0, further bytes go no faster than the links */
+    const char *origin;                /* where it comes from and how well it fits; may be null */
+    bool ignores_nvlink, ignores_nics; /* a file that inherited the table has set those anew */
 } CollectiveTimes;
 
 /* Ranks fill the nodes in order. The strings belong to the pool. */
@@ -110,6 +112,10 @@ typedef struct Platform {
 
 static inline bool platform_shares_node(const Platform *platform, int32_t left, int32_t right) {
     return left / platform->gpus_per_node == right / platform->gpus_per_node;
+}
+
+static inline bool collective_times_reach(const CollectiveTimes *times, double bytes) {
+    return times->up_to_bytes == 0 || bytes <= times->up_to_bytes;
 }
 
 /* A preset's name, a YAML file or a SimGrid XML file; the default preset for null. */

@@ -188,6 +188,7 @@ static bool read_yaml(Platform *platform, const char *path, int depth, Error *er
         return false;
     platform->name = stem_of(&platform->pool, path);
     platform->description = NULL;
+    platform_inherit_times(platform, root);
     KeyNames seen = {0};
     bool is_read = read_keys(platform, root, NULL, path, &seen, error);
     VECTOR_FREE(&seen);

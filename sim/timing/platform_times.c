@@ -95,12 +95,13 @@ static bool read_segments(const Source *source, const YamlNode *list, Collective
 }
 
 static bool read_table(const Source *source, const YamlNode *node, CollectiveTimes *times) {
-    static const char *const names[] = {"kind", "gpus", "segments", "nodes", "origin"};
+    static const char *const names[] = {"kind", "gpus", "segments", "nodes", "up_to", "origin"};
     if (!has_keys(source, node, "a collective", &(Names){names, COUNT_OF(names)}, 3))
         return false;
     const YamlNode *kind = value_of(node, "kind");
     const YamlNode *gpus = value_of(node, "gpus");
     const YamlNode *nodes = value_of(node, "nodes");
+    const YamlNode *up_to = value_of(node, "up_to");
     int number = value_named(&collective_kind_names, kind->text);
     if (number < 0) {
         error_set(source->error, "there is no collective named '%s'", kind->text);
@@ -114,6 +115,8 @@ static bool read_table(const Source *source, const YamlNode *node, CollectiveTim
     if (nodes &&
         !read_whole_number("nodes", nodes->text, 1, times->gpus, &times->nodes, source->error))
         return locate(source, nodes);
+    if (up_to && !parse_size(up_to->text, &times->up_to_bytes, source->error))
+        return locate(source, up_to);
     return read_segments(source, value_of(node, "segments"), times);
 }
 
@@ -135,11 +138,28 @@ bool platform_read_times(Platform *platform, const YamlNode *list, const char *p
     return true;
 }
 
+static bool has_key_starting(const YamlNode *mapping, const char *start) {
+    for (const YamlNode *key = mapping->first; key; key = key->next)
+        if (strncmp(key->text, start, strlen(start)) == 0)
+            return true;
+    return false;
+}
+
+void platform_inherit_times(Platform *platform, const YamlNode *heir) {
+    for (size_t i = 0; i < platform->collectives.count; i++) {
+        CollectiveTimes *times = &platform->collectives.items[i];
+        times->ignores_nvlink |= has_key_starting(heir, "nvlink");
+        times->ignores_nics |= has_key_starting(heir, "nic") || has_key_starting(heir, "network");
+    }
+}
+
 static void write_table(const CollectiveTimes *times, FILE *stream) {
     (void)fprintf(stream, "  - kind: %s\n    gpus: %d\n",
                   name_of(&collective_kind_names, times->kind), times->gpus);
     if (times->nodes)
         (void)fprintf(stream, "    nodes: %d\n", times->nodes);
+    if (times->up_to_bytes > 0)
+        (void)fprintf(stream, "    up_to: %.15gB\n", times->up_to_bytes);
     if (times->origin) {
         (void)fputs("    origin: ", stream);
         yaml_write_text(times->origin, stream);

@@ -63,13 +63,30 @@ void remark_on_idle_changes(Remarks *remarks, const Topology *topology, const Wh
         remark_on_key(remarks, topology, "network.oversubscription");
 }
 
+static void remark_on_table(Remarks *remarks, const Collective *collective,
+                            const CollectiveCost *cost, const char *kind) {
+    const CollectiveTimes *times = cost->measured;
+    if (!collective_times_reach(times, collective->bytes))
+        remark(remarks,
+               "%s on %d GPUs was measured only up to %.15g bytes; larger sizes are a guess", kind,
+               times->gpus, times->up_to_bytes);
+    if ((times->ignores_nics && cost->plan.nodes > 1) ||
+        (times->ignores_nvlink && cost->plan.nodes < collective->count))
+        remark(remarks,
+               "%s on %d GPUs keeps its measured time, whatever links a later file sets; give "
+               "those as --what-if platform.KEY=VALUE",
+               kind, times->gpus);
+}
+
 void remark_on_estimate(Remarks *remarks, const Platform *platform, const Collective *collective,
                         const CollectiveCost *cost) {
-    if (!platform->collectives.count || cost->is_measured || collective->count <= 1 ||
+    if (!platform->collectives.count || collective->count <= 1 ||
         remarks->lines.count >= MOST_ESTIMATES)
         return;
     const char *kind = name_of(&collective_kind_names, collective->kind);
-    if (cost->borrowed)
+    if (cost->measured)
+        remark_on_table(remarks, collective, cost, kind);
+    else if (cost->borrowed)
         remark(remarks,
                "%s on %d GPUs in %d node%s was not measured, and is estimated from that on %d GPUs",
                kind, collective->count, cost->plan.nodes, cost->plan.nodes == 1 ? "" : "s",

@@ -1,6 +1,6 @@
 /*
  * What a user should know of a run's network before trusting its time: a change that no traffic
- * met, or a collective that a calibrated platform has no measurement of.
+ * met, or a collective that a calibrated platform has no fitting measurement of.
  */
 #ifndef SIM_TIMING_REMARKS_H
 #define SIM_TIMING_REMARKS_H

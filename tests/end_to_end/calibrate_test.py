@@ -151,6 +151,33 @@ class Fitting(CalibrateTest):
         report = self.report("sim", "sizes.c", "--platform=fitted.yaml")
         self.assertIn("5 GPUs in 1 node was not measured", report["notes"][0])
 
+    def notes_on(self, platform: str) -> str:
+        """For the sizes that were last predicted."""
+        report = self.expect("no-hazard-seen", "sim", "sizes.c", "--platform", platform)
+        return "\n".join(report.get("notes", []))
+
+    def test_beyond_small_sizes_the_links_set_the_pace(self) -> None:
+        self.calibrate(self.write("t.csv", table(lambda _size: 33, SIZES[:6])))
+        self.assertAlmostEqual(self.predict(4, [2**15])[0], 33e-6, delta=1e-8)
+        self.assertEqual(self.notes_on("fitted.yaml"), "")
+        ring_s = 1.5 * (2**30 - 2**15) / 450e9
+        self.assertAlmostEqual(self.predict(4, [2**30])[0], 33e-6 + ring_s, delta=1e-8)
+        self.assertIn("measured only up to 32768 bytes", self.notes_on("fitted.yaml"))
+
+    def test_links_that_an_inherited_table_ignores_are_noted(self) -> None:
+        for hosts, key, is_noted in (
+            (1, "nvlink: {bandwidth: 1GB/s}", True),
+            (1, "nic: {bandwidth: 1GB/s}", False),
+            (2, "nic.bandwidth: 1GB/s", True),
+            (2, "costs: {launch: 1us}", False),
+        ):
+            with self.subTest(hosts=hosts, key=key):
+                self.calibrate(self.write("a.log", nccl_output(hosts=hosts)))
+                self.predict(4, [10**8])
+                self.assertEqual(self.notes_on("fitted.yaml"), "")
+                self.write("heir.yaml", f"base: fitted.yaml\n{key}\n")
+                self.assertEqual("keeps its measured time" in self.notes_on("heir.yaml"), is_noted)
+
     def test_sizes_that_show_no_bandwidth_are_noted(self) -> None:
         report = self.calibrate(self.write("t.csv", table(line_us, SIZES[:5])))
         self.assertIn("larger sizes are a guess", report["notes"][0])
