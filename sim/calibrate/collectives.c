@@ -9,6 +9,9 @@
 enum { MOST_SETUPS = 256 };
 
 static const double POOR_ERROR = 0.1;
+/* Far from what GPUs do, and passed when a unit is wrong by a factor of 1,000. */
+static const double LEAST_LATENCY_S = 500e-9, MOST_LATENCY_S = 5e-3;
+static const double LEAST_BANDWIDTH = 50e6, MOST_BANDWIDTH = 20e12;
 
 static const Column columns[] = {
     {"collective", "collective", UNIT_TEXT}, {"gpus", "GPUs", UNIT_COUNT},
@@ -175,6 +178,24 @@ static void note_doubts(const Fit *fit, const Timing *timings, size_t count, Rep
                     name, cell_text(&report->pool, UNIT_BYTES, (Cell){.number = least->bytes}));
 }
 
+/* One GPU exchanges nothing, so its time may be next to none. */
+static void note_odd_units(const Timing *timings, size_t count, Report *report) {
+    const Timing *least = timings, *most = &timings[count - 1];
+    if (least->setup.gpus == 1)
+        return;
+    const Timing *odd = NULL;
+    if (least->time_s < LEAST_LATENCY_S ||
+        least->time_s > MOST_LATENCY_S + least->bytes / LEAST_BANDWIDTH)
+        odd = least;
+    else if (most->bytes / most->time_s > MOST_BANDWIDTH)
+        odd = most;
+    if (odd)
+        report_note(report, "%s takes %s for %s, which is unlike GPUs: check the units",
+                    setup_name(odd->setup, &report->pool),
+                    cell_text(&report->pool, UNIT_SECONDS, (Cell){.number = odd->time_s}),
+                    cell_text(&report->pool, UNIT_BYTES, (Cell){.number = odd->bytes}));
+}
+
 static bool can_fit(const Timings *timings, Pool *pool, Error *error) {
     size_t setups = 0;
     for (size_t first = 0, count = 0; first < timings->count; first += count) {
@@ -209,6 +230,7 @@ bool calibrate_collectives(Platform *platform, Timings *timings, int most_segmen
             fit.times.up_to_bytes = own[count - 1].bytes;
         platform_put_times(platform, &fit.times);
         add_row(table, &fit, own, count);
+        note_odd_units(own, count, report);
         note_doubts(&fit, own, count, report);
         gather_evidence(&fit, own->setup, own[count - 1].bytes, &evidence);
     }

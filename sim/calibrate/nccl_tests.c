@@ -42,6 +42,7 @@ typedef struct Reader {
     Text start; /* of a row that the log has broken into */
     size_t skipped;
     int first_skipped;
+    int first_heading, first_of_other_test; /* lines, or 0 */
 } Reader;
 
 static Words words_of(char *text) {
@@ -150,6 +151,8 @@ static bool end_run(Reader *reader, Error *error) {
     const Run *run = &reader->run;
     if (run->rows.count == 0)
         return true;
+    if (run->is_of_other_test && !reader->first_of_other_test)
+        reader->first_of_other_test = run->rows.items[0].line;
     if (run->is_of_other_test)
         report_note(reader->file->report,
                     "%s:%d: the test times no collective that a platform has, and was left out",
@@ -194,14 +197,17 @@ static const char *test_named(const Words *words) {
     return NULL;
 }
 
-static bool take_heading(Reader *reader, const Words *words, Error *error) {
+static bool take_heading(Reader *reader, const Words *words, int line, Error *error) {
     const char *test = test_named(words);
     bool is_rank = word_after(words, "Rank") && word_after(words, "Pid") && word_after(words, "on");
     if (word_after(words, "cputime") && word_after(words, "size")) {
         error_set(error, "these are the host's times, which --report_cputime asks for");
         return error_remedy(error, "run the test without that option");
     }
-    if ((test || is_rank || word_after(words, "nThread")) && !end_run(reader, error))
+    bool is_heading = is_rank || word_after(words, "nThread");
+    if (is_heading && !reader->first_heading)
+        reader->first_heading = line;
+    if ((test || is_heading) && !end_run(reader, error))
         return false;
     if (test) {
         reader->run.kind = collective_spelt(test);
@@ -266,14 +272,30 @@ static bool take_line(Reader *reader, const Line *line, Error *error) {
         VECTOR_PUSH(&reader->run.rows, row);
     else if (type && !is_row && !may_go_on)
         skip_row(reader, line->number);
-    bool is_taken = type || take_heading(reader, &words, error);
+    bool is_taken = type || take_heading(reader, &words, line->number, error);
     text_free(&whole);
     return is_taken ||
            (!error->file.length && error_locate(error, reader->file->path, line->number, 0));
 }
 
+static bool refuse_without_timings(const Reader *reader, Error *error) {
+    int line = reader->first_heading;
+    if (reader->first_of_other_test) {
+        line = reader->first_of_other_test;
+        error_set(error, "the test times no collective that a platform has");
+    } else if (reader->skipped) {
+        line = reader->first_skipped;
+        error_set(error, "every row of the test is cut short, or its figures disagree");
+    } else {
+        error_set(error, "the test has no timings, so it may have failed or hung");
+    }
+    error_remedy(error, "give the whole output of a run like `all_reduce_perf -b 8 -e 8G -f 2`");
+    return error_locate(error, reader->file->path, line, 0);
+}
+
 bool nccl_tests_read(const TimingFile *file, Input *input, Error *error) {
     Reader reader = {.file = file, .run = {.kind = COLLECTIVE_KIND_COUNT}};
+    size_t earlier_timings = file->timings->count;
     Line line;
     bool is_read = true;
     do {
@@ -284,6 +306,8 @@ bool nccl_tests_read(const TimingFile *file, Input *input, Error *error) {
     } while (is_read && line.bytes);
     if (reader.start.length)
         skip_row(&reader, line.number - 1);
+    if (is_read && reader.first_heading && file->timings->count == earlier_timings)
+        is_read = refuse_without_timings(&reader, error);
     if (is_read && reader.skipped)
         report_note(file->report,
                     "%s:%d: the row is cut short or its figures disagree, so it was left out (%zu "

@@ -184,6 +184,21 @@ class Fitting(CalibrateTest):
         one = self.write("one.csv", table(line_us, [8, 8]))
         self.refusal("calibrate", one, cause="timed at one size")
 
+    def test_times_that_suggest_a_wrong_unit_are_noted(self) -> None:
+        plain = table(line_us)
+        for name, content, is_noted in (
+            ("right", plain, False),
+            ("gigabit Ethernet", table(lambda size: 900 + size / 70), False),
+            ("only large sizes", table(lambda size: 900 + size / 70, SIZES[-4:]), False),
+            ("one GPU", plain.replace("_us", "_ns").replace(",4,", ",1,"), False),
+            ("too slow", plain.replace("_us", "_ms"), True),
+            ("too quick", plain.replace("_us", "_ns"), True),
+            ("too wide", table(line_us, SIZES[-4:]).replace("_us", "_ns"), True),
+        ):
+            with self.subTest(name):
+                notes = self.calibrate(self.write("t.csv", content))["notes"]
+                self.assertEqual("check the units" in "".join(notes), is_noted)
+
 
 class NcclTests(CalibrateTest):
     def test_releases_and_launchers(self) -> None:
@@ -234,6 +249,20 @@ class NcclTests(CalibrateTest):
         report = self.assert_reads_the_line(content[: content.index("10757.92") + 3])
         self.assertEqual(report["fits"][0]["timings"], 20)
         self.assertIn(":29: the row is cut short", report["notes"][0])
+
+    def test_a_run_without_timings_is_refused_for_its_own_cause(self) -> None:
+        plain = nccl_output()
+        heading = "".join(plain.splitlines(keepends=True)[:8])
+        good = self.write("good.log", plain)
+        for content, cause, line in (
+            (heading + "node0: Test NCCL failure common.cu:1005\n", "failed or hung", 2),
+            (heading + "1024 256 float sum -1 20.5", "cut short", 9),
+            (nccl_output("sendrecv_perf"), "no collective", 9),
+        ):
+            with self.subTest(cause):
+                path = self.write("bad.log", content)
+                error = self.refusal("calibrate", good, path, cause=cause, remedy="all_reduce_perf")
+                self.assertEqual((error["file"], error["line"]), (str(path), line))
 
     @needs_shared
     def test_real_runs(self) -> None:
