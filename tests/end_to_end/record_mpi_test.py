@@ -225,6 +225,28 @@ class MpiTest(RecordTest):
 
         self.for_each([("-x", "OWN=1"), ("--mca", "mca_base_env_list", "OWN=1")], check)
 
+    def test_variables_in_mpiruns_files_stay_as_they_are(self) -> None:
+        self.environment["HOME"] = str(self.folder)
+        (self.folder / ".openmpi").mkdir()
+        self.write("tuning", "-x B=2\n")
+        listed = ("--mca", "mca_base_env_list", "A=1,B=2")
+        for number, (content, flags) in enumerate(
+            [
+                ("mca_base_env_list_delimiter = ,\n", listed),
+                ("--mca mca_base_env_list_delimiter ,\n", listed),
+                ("--mca mca_base_env_list A=1;B=2\n", ()),
+                ("# -x A=3\n-x A = 1 --x B=2 # -x B=3\n", ()),
+                ("-x A=1\n", ("--tune", "tuning")),
+            ]
+        ):
+            with self.subTest(content):
+                self.write(".openmpi/mca-params.conf", content)
+                command = job(1, *flags, "printenv", "A", "B")
+                plain = self.execute(command).stdout
+                if " 4." in self.execute(["mpirun", "--version"]).stdout:  # 5 reads fewer forms
+                    self.assertEqual(plain, "1\n2\n")
+                self.assertEqual(self.record(*command, into=f"run{number}").stdout, plain)
+
     def test_the_launcher_of_open_mpi_5_is_told_of_the_variables(self) -> None:
         """A shell stands in for it, so that this holds whichever release is installed."""
         launcher = self.folder / "prterun"

@@ -6,13 +6,13 @@
  */
 #include "base/memory.h"
 #include "traces/record/journal/journal.h"
+#include "traces/record/mpi/launcher_files.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-#define LIST "mca_base_env_list"
+#define EXPORTS_VARIABLE "OMPI_MCA_" LIST "_internal"
 
 static bool is_mpirun(const char *name) {
     return strncmp(name, "mpirun", strlen("mpirun")) == 0 ||
@@ -44,29 +44,18 @@ static void extend_variable(const char *name, const char *delimiter) {
     free(list);
 }
 
-static bool file_sets_list(const char *folder, const char *name) {
-    char line[PATH_MAX];
-    bool is_named = folder && snprintf(line, sizeof line, "%s/%s", folder, name) < (int)sizeof line;
-    FILE *file = is_named ? fopen(line, "re") : NULL;
-    bool is_set = false;
-    while (file && !is_set && fgets(line, sizeof line, file)) {
-        char *key = line + strspn(line, " \t");
-        key[strcspn(key, " \t=")] = '\0';
-        is_set = strcmp(key, LIST) == 0;
-    }
-    if (file)
-        (void)fclose(file);
-    return is_set;
+static const char *tuning_paths(int argc, char **argv) {
+    for (int i = 1; i + 1 < argc; i++)
+        if (argv[i] && (strcmp(argv[i], "--tune") == 0 || strcmp(argv[i], "-tune") == 0))
+            return argv[i + 1];
+    return getenv("OMPI_MCA_mca_base_envar_file_prefix");
 }
 
-static bool is_list_configured(void) {
-    char folder[PATH_MAX];
-    char *slash = realpath("/proc/self/exe", folder) ? strrchr(folder, '/') : NULL;
-    if (slash)
-        *slash = '\0';
-    return file_sets_list(getenv("HOME"), ".openmpi/mca-params.conf") ||
-           file_sets_list("/etc/openmpi", "openmpi-mca-params.conf") ||
-           file_sets_list(slash ? folder : NULL, "../etc/openmpi-mca-params.conf");
+/* The variable hides what the files' -x name, so it must start with that. */
+static void extend_exports(const LauncherFiles *files) {
+    if (files->exports)
+        (void)setenv(EXPORTS_VARIABLE, files->exports, 0);
+    extend_variable(EXPORTS_VARIABLE, ";");
 }
 
 /* The place of a parameter's value, as in `--mca NAME VALUE`; else null. */
@@ -83,15 +72,20 @@ __attribute__((constructor)) static void forward_variables(int argc, char **argv
     bool is_prterun = strcmp(name, "prterun") == 0;
     if (!(is_prterun || is_mpirun(name)) || !getenv(JOURNAL_FOLDER_VARIABLE))
         return;
+    LauncherFiles files = launcher_files_read(tuning_paths(argc, argv));
     char **given = find_parameter(argc, argv, LIST "_delimiter");
     const char *delimiter = given ? *given : getenv("OMPI_MCA_" LIST "_delimiter");
-    delimiter = delimiter && !is_prterun ? delimiter : ";"; /* prterun knows no other */
+    if (is_prterun)
+        delimiter = ";"; /* it knows no other */
+    else if (!delimiter)
+        delimiter = files.delimiter;
     char **list = find_parameter(argc, argv, LIST);
     char *longer = list ? with_our_variables(*list, delimiter) : NULL;
     if (longer)
         *list = longer;
-    else if (getenv("OMPI_MCA_" LIST) || (is_prterun && !is_list_configured()))
+    else if (getenv("OMPI_MCA_" LIST) || (is_prterun && !files.sets_list))
         extend_variable("OMPI_MCA_" LIST, delimiter);
-    else if (!list && !is_list_configured())
-        extend_variable("OMPI_MCA_" LIST "_internal", ";");
+    else if (!list && !files.sets_list)
+        extend_exports(&files);
+    free(files.exports);
 }
