@@ -107,18 +107,23 @@ static bool has_sizes(const Structure *structure) {
 }
 
 static bool algorithm_fits(const Structure *structure, Algorithm algorithm, Error *error) {
+    bool has_collective = false;
     for (size_t i = 0; i < structure->meetings->all.count; i++) {
         const Meeting *meeting = &structure->meetings->all.items[i];
         CommunicationKind kind = meeting_part(structure, meeting, 0)->kind;
-        if (!communication_is_message(kind) && priced_knows_sizes(structure, meeting) &&
-            (algorithm == ALGORITHM_AUTO ||
-             nearest_algorithm(priced_kind(kind), algorithm) == algorithm))
+        if (communication_is_message(kind) || !priced_knows_sizes(structure, meeting))
+            continue;
+        if (algorithm == ALGORITHM_AUTO ||
+            nearest_algorithm(priced_kind(kind), algorithm) == algorithm)
             return true;
+        has_collective = true;
     }
+    if (!has_collective)
+        return error_set(error, "the trace has no collective with a size, so no algorithm applies");
     error_set(error,
               "the trace has no collective with a size that the algorithm '%s' can carry out",
               name_of(&algorithm_names, algorithm));
-    return error_remedy(error, ALGORITHM_REMEDY);
+    return error_remedy(error, algorithm_remedy(algorithm));
 }
 
 static bool network_changes_fit(const Structure *structure, const WhatIf *what_if, Error *error) {

@@ -18,3 +18,9 @@ static const char *const algorithms[ALGORITHM_COUNT] = {[ALGORITHM_RING] = "ring
 
 const Names collective_kind_names = {kinds, COLLECTIVE_KIND_COUNT};
 const Names algorithm_names = {algorithms, ALGORITHM_COUNT};
+
+const char *algorithm_remedy(Algorithm algorithm) {
+    return algorithm == ALGORITHM_TREE
+               ? "try another; only all-reduce, broadcast, reduce and barrier have tree"
+               : "try direct; gather and scatter have no other";
+}

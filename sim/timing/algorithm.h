@@ -25,8 +25,8 @@ typedef enum Algorithm {
     ALGORITHM_COUNT
 } Algorithm;
 
-#define ALGORITHM_REMEDY \
-    "every collective has direct, but only all-reduce, broadcast, reduce and barrier have tree"
+/* For a ring or a tree, which not every collective has. */
+const char *algorithm_remedy(Algorithm algorithm);
 
 /* "all-reduce"; "ring". */
 extern const Names collective_kind_names, algorithm_names;

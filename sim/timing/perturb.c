@@ -173,6 +173,7 @@ double perturb_delay(Perturbation *perturbation, ActorId actor, const Offer *off
 
 void perturb_note_collective(Perturbation *perturbation, const Collective *collective) {
     Algorithm wanted = perturbation->what_if->algorithm;
+    perturbation->saw_collective = true;
     perturbation->algorithm_applied |=
         wanted == ALGORITHM_AUTO || nearest_algorithm(collective->kind, wanted) == wanted;
 }
@@ -215,10 +216,12 @@ static bool speeds_were_applied(const Perturbation *perturbation, Error *error) 
 
 bool perturbation_was_applied(const Perturbation *perturbation, Error *error) {
     const WhatIf *what_if = perturbation->what_if;
+    if (what_if->sets_algorithm && !perturbation->saw_collective)
+        return error_set(error, "the protocol has no collective, so no algorithm applies");
     if (what_if->sets_algorithm && !perturbation->algorithm_applied) {
         error_set(error, "the protocol has no collective with the algorithm '%s'",
                   name_of(&algorithm_names, what_if->algorithm));
-        return error_remedy(error, ALGORITHM_REMEDY);
+        return error_remedy(error, algorithm_remedy(what_if->algorithm));
     }
     for (size_t i = 0; i < what_if->delays.count; i++)
         if (!perturbation->delays_applied[i])

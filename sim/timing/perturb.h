@@ -12,7 +12,7 @@ typedef struct Perturbation {
     uint64_t seed;
     /* Which items of the what-if's lists have applied to a step. */
     bool *delays_applied, *code_delays_applied, *kernels_applied, *rank_speeds_applied;
-    bool saw_work, algorithm_applied;
+    bool saw_work, saw_collective, algorithm_applied;
     VECTOR(SourceLine) last_lines; /* by actor */
     VECTOR(const char *) names;    /* of the kernels and functions seen, to suggest one */
 } Perturbation;

@@ -275,9 +275,9 @@ class Refusals(WhatIfTest):
             (DDP / "nccl.rank0.log", "compute=2x"),
         ):
             self.assertIn("changes nothing", " ".join(self.what_if(traces, change)["notes"]))
-        self.refuses(SAMPLES / "pipeline-3", "algorithm=tree", cause="no collective with a size")
+        self.refuses(SAMPLES / "pipeline-3", "algorithm=tree", cause="so no algorithm applies")
         sharded = self.saved(data_parallel_job(2, Conditions(), is_sharded=True))
-        self.refuses(sharded, "algorithm=tree", cause="'tree' can carry out")
+        self.refuses(sharded, "algorithm=tree", cause="'tree' can carry out", remedy="have tree")
         for change in ("jitter=5%", "rank=0:2x"):
             self.refuses(DDP / "nccl.rank0.log", change, cause="shows no compute")
         self.refuses(DDP, "kernel=nothing:2x", cause="'nothing' in its name")

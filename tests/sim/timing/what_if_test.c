@@ -182,6 +182,9 @@ TEST(the_algorithm_applies_to_a_protocols_collectives) {
     ASSERT_MICROSECONDS(run_under("algorithm=tree delay=5:9us", trial)->time_us, 9 + 64);
     trial.source = HOST(8, "", "ct_all_gather(&mb[8], mb, 4, CT_WORLD, CT_NO_STREAM);");
     ASSERT_CONTAINS(run_under("algorithm=tree", trial)->json, "no collective with the algorithm");
+    ASSERT_CONTAINS(run_under("algorithm=tree", trial)->json, "barrier have tree");
+    trial.source = HOST(8, "", "");
+    ASSERT_CONTAINS(run_under("algorithm=direct", trial)->json, "so no algorithm applies");
 }
 
 TEST(a_measured_time_includes_the_cost_of_the_call) {
