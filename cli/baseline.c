@@ -64,6 +64,8 @@ static void compare(const PointResult *baseline, const WhatIf *what_if, Report *
         report_note(report, "the baseline has a hazard: %s", baseline->detail);
     else if (baseline->verdict != VERDICT_HAZARD && report->verdict == VERDICT_HAZARD)
         report_note(report, "the baseline shows no hazard");
+    for (size_t i = 0; !isnan(before) && i < baseline->notes.count; i++)
+        report_note_of_baseline(report, baseline->notes.items[i]);
 }
 
 void simulate_with_baseline(const Program *program, const SimulateOptions *options, Report *report,

@@ -108,6 +108,13 @@ void report_note(Report *report, const char *format, ...) {
     VECTOR_PUSH(&report->notes, pool_take(&report->pool, &text));
 }
 
+void report_note_of_baseline(Report *report, const char *note) {
+    for (size_t i = 0; i < report->notes.count; i++)
+        if (strcmp(report->notes.items[i], note) == 0)
+            return;
+    report_note(report, "in the baseline, %s", note);
+}
+
 void report_fail(Report *report, Error *error) {
     report->verdict = error->unavailable ? VERDICT_UNAVAILABLE : VERDICT_ERROR;
     if (error == &report->error)

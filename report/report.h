@@ -178,6 +178,8 @@ Table *report_add_table(Report *report, const char *key, const char *title, cons
                         size_t column_count);
 void report_assume(Report *report, const char *format, ...) PRINTF_LIKE(2, 3);
 void report_note(Report *report, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Unless the run that is compared with the baseline has the same note. */
+void report_note_of_baseline(Report *report, const char *note);
 /* Takes the error over, and sets the verdict to error or unavailable. */
 void report_fail(Report *report, Error *error);
 

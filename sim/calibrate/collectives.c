@@ -9,6 +9,7 @@
 enum { MOST_SETUPS = 256 };
 
 static const double POOR_ERROR = 0.1;
+static const double LARGE_BYTES = 0x1p25, TELLING_GROWTH = 8;
 /* Far from what GPUs do, and passed when a unit is wrong by a factor of 1,000. */
 static const double LEAST_LATENCY_S = 500e-9, MOST_LATENCY_S = 5e-3;
 static const double LEAST_BANDWIDTH = 50e6, MOST_BANDWIDTH = 20e12;
@@ -54,10 +55,17 @@ static const char *setup_name(Setup setup, Pool *pool) {
                        setup.gpus, setup.gpus == 1 ? "" : "s");
 }
 
-/* Whether the size, and not the latency, makes up most of the largest time. */
-static bool reaches_bandwidth(const Fit *fit, double most_bytes) {
+/*
+ * Whether the size, and not the latency, makes up most of the largest time. Among small sizes a
+ * short last segment can be steep by noise alone, so there the time must also have grown.
+ */
+static bool reaches_bandwidth(const Fit *fit, const Timing *timings, size_t count) {
     const Segment *last = &fit->times.segments[fit->times.segment_count - 1];
-    return last->per_byte_s * most_bytes > last->base_s;
+    double most_bytes = timings[count - 1].bytes;
+    double least_s = collective_times_at(&fit->times, timings[0].bytes);
+    return last->per_byte_s * most_bytes > last->base_s &&
+           (most_bytes >= LARGE_BYTES ||
+            collective_times_at(&fit->times, most_bytes) >= TELLING_GROWTH * least_s);
 }
 
 /* The bytes that a ring passes over each link, for one of the size; 0 for other collectives. */
@@ -87,8 +95,8 @@ static void gather_node_sizes(const Platform *platform, Evidence *evidence) {
  * Between nodes the GPUs of a node each carry a share of the ring. A tree over two nodes sends
  * about half of what the ring would, and its bus bandwidth can exceed that of the NICs.
  */
-static void gather_evidence(const Fit *fit, Setup setup, double most_bytes, Evidence *evidence) {
-    if (setup.nodes == 0 || !reaches_bandwidth(fit, most_bytes))
+static void gather_evidence(const Fit *fit, Setup setup, Evidence *evidence) {
+    if (setup.nodes == 0 || fit->times.up_to_bytes > 0 || setup.kind == COLLECTIVE_BARRIER)
         return;
     int32_t per_node = per_node_of(&fit->times);
     double bus = ring_share(setup) / fit->times.segments[fit->times.segment_count - 1].per_byte_s;
@@ -226,13 +234,13 @@ bool calibrate_collectives(Platform *platform, Timings *timings, int most_segmen
         count = setup_length(timings, first);
         Fit fit = fit_timings(own, count, most_segments);
         fit.times.origin = describe_errors(&fit, count, &platform->pool);
-        if (own->setup.kind != COLLECTIVE_BARRIER && !reaches_bandwidth(&fit, own[count - 1].bytes))
+        if (own->setup.kind != COLLECTIVE_BARRIER && !reaches_bandwidth(&fit, own, count))
             fit.times.up_to_bytes = own[count - 1].bytes;
         platform_put_times(platform, &fit.times);
         add_row(table, &fit, own, count);
         note_odd_units(own, count, report);
         note_doubts(&fit, own, count, report);
-        gather_evidence(&fit, own->setup, own[count - 1].bytes, &evidence);
+        gather_evidence(&fit, own->setup, &evidence);
     }
     gather_node_sizes(platform, &evidence);
     apply_evidence(&evidence, platform, report);

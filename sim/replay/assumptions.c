@@ -106,6 +106,9 @@ static void add_pricing(const Results *results, Report *report) {
     /* A change that the platform's traffic does not meet may still act on recorded transfers. */
     for (size_t i = 0; !counts->recorded && i < latest->remarks.lines.count; i++)
         report_note(report, "%s", latest->remarks.lines.items[i]);
+    const Prediction *baseline = results->baseline;
+    for (size_t i = 0; !baseline->transfers.recorded && i < baseline->remarks.lines.count; i++)
+        report_note_of_baseline(report, baseline->remarks.lines.items[i]);
     if (results->baseline == &results->priced && counts->priced)
         report_assume(report,
                       "The baseline is timed on the platform %s too, so the difference is the "

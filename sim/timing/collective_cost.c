@@ -15,8 +15,8 @@ static double fit_to_measurement(Plan *plan, Topology *measured_on, const Collec
     double modelled_s = plan_rated_duration(&model);
     double total_s = collective_times_at(times, collective->bytes);
     if (!collective_times_reach(times, collective->bytes))
-        total_s = fmax(total_s, collective_times_at(times, times->up_to_bytes) +
-                                    modelled_s * (1 - times->up_to_bytes / collective->bytes));
+        total_s = collective_times_at(times, times->up_to_bytes) +
+                  modelled_s * (1 - times->up_to_bytes / collective->bytes);
     double latency_s = total_s;
     if (modelled_s > 0) {
         latency_s = fmin(total_s, collective_times_at(times, times->segments[0].from_bytes));
@@ -72,11 +72,12 @@ static double modelled_latency(const Platform *measured_on, const CollectiveTime
 
 /*
  * What a measurement takes beyond its best bandwidth and the model's latency. Without it, GPU
- * counts that were not measured would seem much faster than those that were.
+ * counts that were not measured would seem much faster than those that were. A table with a limit
+ * shows no bandwidth, so its first segment stands in.
  */
 static double overhead_of(const CollectiveTimes *times, double modelled_s,
                           const Collective *collective) {
-    const Segment *last = &times->segments[times->segment_count - 1];
+    const Segment *last = &times->segments[times->up_to_bytes > 0 ? 0 : times->segment_count - 1];
     double bytes = fmin(collective->bytes, last->from_bytes);
     double fixed_s = collective_times_at(times, bytes) - bytes * fmax(last->per_byte_s, 0);
     return fmax(fixed_s - modelled_s - collective->spent_s, 0);

@@ -78,9 +78,10 @@ typedef struct CollectiveTimes {
     int32_t nodes; /* that they were spread over; 0 for any number */
     int32_t segment_count;
     Segment segments[MOST_SEGMENTS];
-    double up_to_bytes;                /* unless 0, further bytes go no faster than the links */
-    const char *origin;                /* where it comes from and how well it fits; may be null */
-    bool ignores_nvlink, ignores_nics; /* a file that inherited the table has set those anew */
+    double up_to_bytes; /* unless 0, further bytes go at the links' pace */
+    const char *origin; /* where it comes from and how well it fits; may be null */
+    bool is_inherited;  /* by the file that is being read, or was read last */
+    bool ignores_nvlink, ignores_nics, ignores_algorithm; /* which an heir has changed */
 } CollectiveTimes;
 
 /* Ranks fill the nodes in order. The strings belong to the pool. */

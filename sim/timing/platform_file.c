@@ -188,10 +188,12 @@ static bool read_yaml(Platform *platform, const char *path, int depth, Error *er
         return false;
     platform->name = stem_of(&platform->pool, path);
     platform->description = NULL;
-    platform_inherit_times(platform, root);
+    platform_inherit_times(platform);
+    const Platform base = *platform;
     KeyNames seen = {0};
     bool is_read = read_keys(platform, root, NULL, path, &seen, error);
     VECTOR_FREE(&seen);
+    platform_mark_ignored_changes(platform, &base);
     return is_read && (platform_is_complete(platform, error) || error_locate(error, path, 0, 0));
 }
 

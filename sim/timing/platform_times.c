@@ -32,6 +32,11 @@ static bool has_keys(const Source *source, const YamlNode *node, const char *wha
             error_suggest(source->error, key->text, names->names, (size_t)names->count);
             return locate(source, key);
         }
+        bool is_nested = key->value->kind == YAML_LIST || key->value->kind == YAML_MAPPING;
+        if (is_nested && strcmp(key->text, "segments") != 0 && strcmp(key->text, "origin") != 0) {
+            error_set(source->error, "%s needs one value", key->text);
+            return locate(source, key->value);
+        }
     }
     for (int i = 0; i < needed; i++) {
         if (node->kind != YAML_MAPPING || !yaml_tree_find(node, names->names[i])) {
@@ -94,6 +99,17 @@ static bool read_segments(const Source *source, const YamlNode *list, Collective
     return true;
 }
 
+static bool read_limit(const Source *source, const YamlNode *node, CollectiveTimes *times) {
+    if (!parse_size(node->text, &times->up_to_bytes, source->error))
+        return locate(source, node);
+    if (times->up_to_bytes > 0 &&
+        times->up_to_bytes >= times->segments[times->segment_count - 1].from_bytes)
+        return true;
+    error_set(source->error, "up_to must be above 0, and not before the last segment's start");
+    error_remedy(source->error, "give the largest size that was measured, or leave it out");
+    return locate(source, node);
+}
+
 static bool read_table(const Source *source, const YamlNode *node, CollectiveTimes *times) {
     static const char *const names[] = {"kind", "gpus", "segments", "nodes", "up_to", "origin"};
     if (!has_keys(source, node, "a collective", &(Names){names, COUNT_OF(names)}, 3))
@@ -115,9 +131,8 @@ static bool read_table(const Source *source, const YamlNode *node, CollectiveTim
     if (nodes &&
         !read_whole_number("nodes", nodes->text, 1, times->gpus, &times->nodes, source->error))
         return locate(source, nodes);
-    if (up_to && !parse_size(up_to->text, &times->up_to_bytes, source->error))
-        return locate(source, up_to);
-    return read_segments(source, value_of(node, "segments"), times);
+    return read_segments(source, value_of(node, "segments"), times) &&
+           (!up_to || read_limit(source, up_to, times));
 }
 
 bool platform_read_times(Platform *platform, const YamlNode *list, const char *path, Error *error) {
@@ -138,18 +153,32 @@ bool platform_read_times(Platform *platform, const YamlNode *list, const char *p
     return true;
 }
 
-static bool has_key_starting(const YamlNode *mapping, const char *start) {
-    for (const YamlNode *key = mapping->first; key; key = key->next)
-        if (strncmp(key->text, start, strlen(start)) == 0)
-            return true;
-    return false;
+void platform_inherit_times(Platform *platform) {
+    for (size_t i = 0; i < platform->collectives.count; i++)
+        platform->collectives.items[i].is_inherited = true;
 }
 
-void platform_inherit_times(Platform *platform, const YamlNode *heir) {
-    for (size_t i = 0; i < platform->collectives.count; i++) {
-        CollectiveTimes *times = &platform->collectives.items[i];
-        times->ignores_nvlink |= has_key_starting(heir, "nvlink");
-        times->ignores_nics |= has_key_starting(heir, "nic") || has_key_starting(heir, "network");
+static bool are_same_links(Interconnect left, Interconnect right) {
+    return left.bandwidth == right.bandwidth && left.latency_s == right.latency_s;
+}
+
+static bool have_same_network(const Platform *left, const Platform *right) {
+    const Switches *own = &left->network, *other = &right->network;
+    return are_same_links(left->nic, right->nic) && left->nics_per_node == right->nics_per_node &&
+           left->simgrid_file == right->simgrid_file && own->shape == other->shape &&
+           own->nodes_per_leaf == other->nodes_per_leaf &&
+           own->oversubscription == other->oversubscription &&
+           own->spine_latency_s == other->spine_latency_s;
+}
+
+void platform_mark_ignored_changes(Platform *heir, const Platform *base) {
+    for (size_t i = 0; i < heir->collectives.count; i++) {
+        CollectiveTimes *times = &heir->collectives.items[i];
+        if (!times->is_inherited)
+            continue;
+        times->ignores_nvlink |= !are_same_links(heir->nvlink, base->nvlink);
+        times->ignores_nics |= !have_same_network(heir, base);
+        times->ignores_algorithm |= heir->algorithm != base->algorithm;
     }
 }
 

@@ -6,8 +6,10 @@
 #include "sim/timing/platform.h"
 
 bool platform_read_times(Platform *platform, const YamlNode *list, const char *path, Error *error);
-/* Marks the tables so far with the links that the file sets, before its keys are read. */
-void platform_inherit_times(Platform *platform, const YamlNode *heir);
+/* The first goes before a file's keys are read. The second follows, with the figures from before.
+ */
+void platform_inherit_times(Platform *platform);
+void platform_mark_ignored_changes(Platform *heir, const Platform *base);
 void platform_write_times(const Platform *platform, FILE *stream);
 
 #endif

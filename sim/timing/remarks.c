@@ -1,6 +1,7 @@
 #include "sim/timing/remarks.h"
 
 #include "base/suggest.h"
+#include "base/units.h"
 #include "sim/timing/link_changes.h"
 
 #include <stdarg.h>
@@ -66,16 +67,19 @@ void remark_on_idle_changes(Remarks *remarks, const Topology *topology, const Wh
 static void remark_on_table(Remarks *remarks, const Collective *collective,
                             const CollectiveCost *cost, const char *kind) {
     const CollectiveTimes *times = cost->measured;
-    if (!collective_times_reach(times, collective->bytes))
+    if (!collective_times_reach(times, collective->bytes)) {
+        Text limit = {0};
+        format_bytes(&limit, times->up_to_bytes);
+        remark(remarks, "%s on %d GPUs was measured only up to %s; larger sizes are a guess", kind,
+               times->gpus, text_string(&limit));
+        text_free(&limit);
+    } else if (times->ignores_algorithm || (times->ignores_nics && cost->plan.nodes > 1) ||
+               (times->ignores_nvlink && cost->plan.nodes < collective->count)) {
         remark(remarks,
-               "%s on %d GPUs was measured only up to %.15g bytes; larger sizes are a guess", kind,
-               times->gpus, times->up_to_bytes);
-    if ((times->ignores_nics && cost->plan.nodes > 1) ||
-        (times->ignores_nvlink && cost->plan.nodes < collective->count))
-        remark(remarks,
-               "%s on %d GPUs keeps its measured time, whatever links a later file sets; give "
-               "those as --what-if platform.KEY=VALUE",
+               "%s on %d GPUs keeps its measured time, whatever links or algorithm a later file "
+               "sets; move those from that file to --what-if platform.KEY=VALUE",
                kind, times->gpus);
+    }
 }
 
 void remark_on_estimate(Remarks *remarks, const Platform *platform, const Collective *collective,

@@ -162,7 +162,46 @@ class Fitting(CalibrateTest):
         self.assertEqual(self.notes_on("fitted.yaml"), "")
         ring_s = 1.5 * (2**30 - 2**15) / 450e9
         self.assertAlmostEqual(self.predict(4, [2**30])[0], 33e-6 + ring_s, delta=1e-8)
-        self.assertIn("measured only up to 32768 bytes", self.notes_on("fitted.yaml"))
+        self.assertIn("measured only up to 32 KiB", self.notes_on("fitted.yaml"))
+        self.write("heir.yaml", "base: fitted.yaml\nnvlink.bandwidth: 1GB/s\n")
+        self.assertNotIn("keeps its measured time", self.notes_on("heir.yaml"))
+
+    def test_noise_among_small_sizes_is_not_taken_for_bandwidth(self) -> None:
+        for name, time_us in {
+            "a slope": lambda size: 33 + size / 2**15,
+            "a steep end": lambda size: max(33, 66 * size / 2**15),
+        }.items():
+            with self.subTest(name):
+                path = self.write("t.csv", table(time_us, range(1024, 2**15 + 1, 1024)))
+                self.assertNotIn("nvlink_bandwidth", self.calibrate(path, "-pnodes=1"))
+                ring_us = 1.5 * (2**30 - 2**15) / 450e3
+                (time_s,) = self.predict(4, [2**30])
+                self.assertAlmostEqual(time_s * 1e6, time_us(2**15) + ring_us, delta=1)
+                self.assertAlmostEqual(self.predict(5, [2**15])[0], 33e-6, delta=1e-6)
+
+    def test_a_few_large_sizes_show_the_bandwidth(self) -> None:
+        report = self.calibrate(self.write("t.csv", table(line_us, SIZES[-2:])), "-pnodes=1")
+        self.assertEqual(report["nvlink_bandwidth"], 150e9)
+
+    def test_a_baseline_that_is_a_guess_is_noted(self) -> None:
+        small = table(lambda _size: 33, SIZES[:3]).replace(",4,", ",2,")
+        self.calibrate(self.write("t.csv", small))
+        self.predict(2, [2**30])
+        for run in (("sim", "sizes.c"), ("replay", ROOT / "traces" / "samples" / "ddp-2")):
+            for change, start in (("platform=dgx-a100", "in the baseline, "), ("latency=2x", "")):
+                with self.subTest(run=run, change=change):
+                    report = self.report(*run, "--platform=fitted.yaml", "--what-if", change)
+                    (note,) = (note for note in report["notes"] if "a guess" in note)
+                    self.assertTrue(note.startswith(start + "all-reduce on 2 GPUs"), note)
+
+    def test_a_limit_must_fit_its_table(self) -> None:
+        for limit, cause in (("0", "above 0"), ("9", "last segment"), ("[1, 2]", "one value")):
+            with self.subTest(limit):
+                segments = "segments: [{from: 10, base: 1us, per_gb: 0}]"
+                entry = f"kind: all-reduce, gpus: 2, {segments},\n  up_to: {limit}"
+                path = self.write("p.yaml", f"collectives: [{{{entry}}}]\n")
+                error = self.refusal("sim", "ps-merge", "--platform", path, cause=cause)
+                self.assertEqual((error["line"], error["column"]), (2, 10))
 
     def test_links_that_an_inherited_table_ignores_are_noted(self) -> None:
         for hosts, key, is_noted in (
@@ -170,6 +209,9 @@ class Fitting(CalibrateTest):
             (1, "nic: {bandwidth: 1GB/s}", False),
             (2, "nic.bandwidth: 1GB/s", True),
             (2, "costs: {launch: 1us}", False),
+            (1, "algorithm: tree", True),
+            (1, "nvlink: {bandwidth: 150GB/s}", False),
+            (2, "nic.loopback_latency: 9us", False),
         ):
             with self.subTest(hosts=hosts, key=key):
                 self.calibrate(self.write("a.log", nccl_output(hosts=hosts)))
