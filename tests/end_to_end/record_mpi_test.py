@@ -234,6 +234,7 @@ class MpiTest(RecordTest):
             [
                 ("mca_base_env_list_delimiter = ,\n", listed),
                 ("--mca mca_base_env_list_delimiter ,\n", listed),
+                ("", ("--mca", "mca_base_env_list_delimiter", ",", *listed)),
                 ("--mca mca_base_env_list A=1;B=2\n", ()),
                 ("# -x A=3\n-x A = 1 --x B=2 # -x B=3\n", ()),
                 ("-x A=1\n", ("--tune", "tuning")),

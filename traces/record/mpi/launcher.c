@@ -8,6 +8,7 @@
 #include "traces/record/journal/journal.h"
 #include "traces/record/mpi/launcher_files.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,6 +18,11 @@
 static bool is_mpirun(const char *name) {
     return strncmp(name, "mpirun", strlen("mpirun")) == 0 ||
            strncmp(name, "mpiexec", strlen("mpiexec")) == 0 || strcmp(name, "orterun") == 0;
+}
+
+/* Open MPI 4's runtime. Release 5 has another, which knows no delimiter but the semicolon. */
+static bool runs_on_orte(void) {
+    return dlsym(RTLD_DEFAULT, "orte_init") != NULL;
 }
 
 /* Null if memory is short. */
@@ -75,8 +81,8 @@ __attribute__((constructor)) static void forward_variables(int argc, char **argv
     LauncherFiles files = launcher_files_read(tuning_paths(argc, argv));
     char **given = find_parameter(argc, argv, LIST "_delimiter");
     const char *delimiter = given ? *given : getenv("OMPI_MCA_" LIST "_delimiter");
-    if (is_prterun)
-        delimiter = ";"; /* it knows no other */
+    if (!runs_on_orte())
+        delimiter = ";";
     else if (!delimiter)
         delimiter = files.delimiter;
     char **list = find_parameter(argc, argv, LIST);
