@@ -6,9 +6,9 @@
 #include "sim/timing/platform.h"
 
 bool platform_read_times(Platform *platform, const YamlNode *list, const char *path, Error *error);
-/* The first goes before a file's keys are read. The second follows, with the figures from before.
- */
+/* Before a file's keys are read. */
 void platform_inherit_times(Platform *platform);
+/* After they are read; the base holds the figures from before. */
 void platform_mark_ignored_changes(Platform *heir, const Platform *base);
 void platform_write_times(const Platform *platform, FILE *stream);
 
