@@ -167,10 +167,11 @@ class Fitting(CalibrateTest):
         self.assertNotIn("keeps its measured time", self.notes_on("heir.yaml"))
 
     def test_noise_among_small_sizes_is_not_taken_for_bandwidth(self) -> None:
-        for name, time_us in {
+        shapes: dict[str, Callable[[int], float]] = {
             "a slope": lambda size: 33 + size / 2**15,
             "a steep end": lambda size: max(33, 66 * size / 2**15),
-        }.items():
+        }
+        for name, time_us in shapes.items():
             with self.subTest(name):
                 path = self.write("t.csv", table(time_us, range(1024, 2**15 + 1, 1024)))
                 self.assertNotIn("nvlink_bandwidth", self.calibrate(path, "-pnodes=1"))
@@ -187,7 +188,7 @@ class Fitting(CalibrateTest):
         small = table(lambda _size: 33, SIZES[:3]).replace(",4,", ",2,")
         self.calibrate(self.write("t.csv", small))
         self.predict(2, [2**30])
-        for run in (("sim", "sizes.c"), ("replay", ROOT / "traces" / "samples" / "ddp-2")):
+        for run in (("sim", "sizes.c"), ("replay", str(ROOT / "traces" / "samples" / "ddp-2"))):
             for change, start in (("platform=dgx-a100", "in the baseline, "), ("latency=2x", "")):
                 with self.subTest(run=run, change=change):
                     report = self.report(*run, "--platform=fitted.yaml", "--what-if", change)

@@ -96,7 +96,8 @@ class PlatformTest(ToolTest):
             self.assertIn(cause, " ".join(notes(flag)))
         self.assertEqual(notes("--what-if=link=nic1:0.5x", "--what-if=bandwidth=2x"), [])
         small_leaves = "--what-if=platform.network.nodes_per_leaf=1"
-        self.assertEqual(notes("--platform=thin.yaml", small_leaves, "-pranks=16"), [])
+        (note,) = notes("--platform=thin.yaml", small_leaves, "-pranks=16")
+        self.assertRegex(note, "^in the baseline, .* stays within its leaf")
 
     def test_no_output_replaces_a_platforms_file(self) -> None:
         xml = self.xml(CLUSTER % "SHARED")
